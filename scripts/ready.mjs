@@ -1,0 +1,14 @@
+// Lets `npm start` and `npm test` work on a fresh clone or after a pull: installs and builds only what is stale.
+import { execSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file));
+const run = (command) => execSync(command, { stdio: 'inherit' });
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  run('npm ci --include=dev');
+} else if (['src', 'adapters'].flatMap(filesIn).some((file) => changedAt(file) > changedAt('dist/cli.js'))) {
+  run('npm run build');
+}

@@ -1,0 +1,115 @@
+import type { Services } from '../nodes/services.ts';
+import type { Json, JsonObject } from '../support/json.ts';
+import type { NodeSpec } from '../workflow/node-spec.ts';
+import type { Scope } from '../workflow/template.ts';
+import type { DialogueMessage, Failure, Post, RunInfo, StepKind, Usage, WaitRequest } from './types.ts';
+
+export interface Attempt {
+  /** Earlier failures of this effect, also from before a restart. */
+  failures: Failure[];
+  signal: AbortSignal;
+}
+
+export interface EffectOptions {
+  /**
+   * `repeatable` (the default) may run again after a failure or a crash. `once` is repeated only after a failure
+   * marked `notReceived`. `local` reaches nothing outside, so nothing is committed ahead of it.
+   */
+  mode?: 'repeatable' | 'once' | 'local';
+  /** Keeps apart the attempts of alternatives within one step, such as fallback models. */
+  label?: string;
+}
+
+/**
+ * What a node's code can do. A finished step is taken from the journal and never runs again. An unfinished one runs
+ * again from its top after a restart or a wait, so give each effect or wait of a node that has several its own `child`.
+ */
+export interface Step {
+  readonly key: string;
+  readonly nodeId: string;
+  readonly run: RunInfo;
+  readonly services: Services;
+  readonly lastOutput: Json;
+  /** Looks up a template root: `input`, `chat`, `lastOutput`, `now` or a node's id. */
+  readonly scope: Scope;
+  /** Whether this node's text will reach the user unchanged, so that it is worth streaming. */
+  readonly streams: boolean;
+
+  /** Every variable by name. */
+  variables(): JsonObject;
+  /** Fills the templates in a value. A string that is exactly one placeholder keeps the value's type. */
+  render(template: Json): Json;
+  text(template: string): string;
+  /** This step with more template roots, such as a tool's `args`. */
+  with(roots: JsonObject): Step;
+
+  /** Records what the step was asked to do, for the trace and for replay. Never pass a secret. */
+  setInput(input: Json): void;
+  log(line: string): void;
+  addUsage(usage: Usage): void;
+  /** Sends a message to the conversation, and adds it to the thread's history, in this step's commit. */
+  post(post: Post): void;
+  /** Shows all the text so far of a post that is being written. Does nothing unless `streams`. */
+  preview(text: string): void;
+  addToDialogue(messages: DialogueMessage[]): void;
+
+  /** Commits what `call` depends on, then calls it under the retry policy. It reports failures as `StepError`. */
+  effect<T>(call: (attempt: Attempt) => Promise<T>, options?: EffectOptions): Promise<T>;
+  /** A journalled step inside this one. `name` is unique within this step; a failure is journalled and thrown. */
+  child<T extends Json>(spec: ChildSpec, body: (step: Step) => Promise<T>): Promise<T>;
+  /** Computes a small value once, and gives the same after a restart. */
+  remember<T extends Json>(name: string, compute: () => Promise<T>): Promise<T>;
+  /** Gives a person's answer. Until there is one the promise stays pending and the run is put away. */
+  wait(request: WaitRequest): Promise<Json>;
+  /** Keeps the order of results. Each task must use the `step` that it is given, so that its waits are noticed. */
+  parallel<T, R>(
+    items: T[],
+    concurrency: number,
+    task: (item: T, index: number, step: Step) => Promise<R>,
+  ): Promise<R[]>;
+  /** Runs a published workflow inside this step, and gives its output. */
+  callWorkflow(slug: string, input: Json): Promise<Json>;
+}
+
+export interface ChildSpec {
+  name: string;
+  kind: Exclude<StepKind, 'node'>;
+  /** Shown in the trace: the name of the model, tool, subagent or check. */
+  type: string;
+}
+
+export interface Outcome {
+  /** Needed only where the node has several ports. */
+  port?: string;
+  /** Stored under the node's id. It also becomes `lastOutput`, unless one of the next two is given. */
+  output: Json;
+  lastOutput?: Json;
+  keepsLastOutput?: true;
+  /** Other variables to set. */
+  variables?: JsonObject;
+  /** See `StepRecord.exit`. */
+  exit?: string | null;
+}
+
+export interface PassResult {
+  lastOutput: Json;
+  /** Set where the pass did not come back to the loop. */
+  exit?: string | null;
+  variables: JsonObject;
+}
+
+/** A node's own step, which also knows its place in the graph. */
+export interface NodeStep extends Step {
+  /** How many passes this loop has made since it was entered. */
+  readonly passes: number;
+  /** Walks this loop's body once, seeing `variables` over the loop's own. `lane` comes from `parallel`. */
+  pass(lane: Step, index: number, lastOutput: Json, variables: JsonObject): Promise<PassResult>;
+}
+
+export interface NodeType<Config = unknown> extends NodeSpec<Config> {
+  run(config: Config, step: NodeStep): Outcome | Promise<Outcome>;
+}
+
+export function defineNode<Config>(node: NodeType<Config>): NodeType<Config> {
+  return node;
+}

@@ -1,0 +1,144 @@
+import type { ErrorClass } from '../support/errors.ts';
+import type { Json, JsonObject } from '../support/json.ts';
+
+export type Usage = { inputTokens: number; outputTokens: number; totalTokens: number };
+
+export type FileRef = { id: string; name: string; mediaType: string; size: number; url: string };
+
+/** Where a run came from. Templates see it as `chat`. */
+export type ChatContext = {
+  /** `slack`, `discord`, or `api` for every run that no chat platform started. */
+  platform: string;
+  threadId: string | null;
+  channel?: { id: string; name?: string; isDirect?: boolean };
+  user?: { id: string; name: string };
+  /** Images that came with the message, for the model. */
+  images?: FileRef[];
+};
+
+/** What the chat side stores with a run, to reply to it and to finish reading its message. Opaque to the engine. */
+export type Origin = JsonObject;
+
+export interface RunInfo {
+  id: string;
+  /** The first run of a chain of retries, so that a repeated request keeps its Idempotency-Key. */
+  rootId: string;
+  workflow: string;
+  version: number;
+  threadId: string | null;
+  input: Json;
+  chat: ChatContext;
+  origin: Origin | null;
+}
+
+/** A message for the conversation, in Markdown. */
+export type Post = {
+  text: string;
+  /** Mentions that the workflow's author wrote, as they stand in `text`. Only these may notify anyone. */
+  mentions?: string[];
+  files?: FileRef[];
+  /** The streamed preview that this post completes. */
+  previewId?: string;
+};
+
+export type ToolCall = { id: string; name: string; arguments: string };
+
+/** One item of a thread's history. */
+export type DialogueMessage =
+  | { role: 'user'; text: string; name?: string; images?: FileRef[] }
+  | { role: 'assistant'; text: string; toolCalls?: ToolCall[] }
+  | { role: 'tool'; callId: string; name: string; text: string }
+  /** Replaces the text of this run's user message, after a guardrail redacted or blocked it. */
+  | { role: 'amend'; text: string };
+
+/** Something that a run waits for from a person. The engine stores it and hands back the answer. */
+export type WaitRequest = JsonObject & { kind: 'approval' | 'ask'; message: string; timeoutSeconds: number };
+
+export type Failure = {
+  class: ErrorClass;
+  message: string;
+  /** Which effect of the step failed, where it has alternatives such as fallback models. */
+  label?: string;
+  detail?: Json;
+  /** When the next attempt is due, in epoch milliseconds. Absent once there is none. */
+  retryAt?: number;
+};
+
+export type RunError = { class: ErrorClass; message: string; nodeId: string | null };
+
+export type StepKind = 'node' | 'turn' | 'tool' | 'subagent' | 'approval' | 'check' | 'memory';
+
+/** A step as the journal holds it. A later entry with the same key adds to the earlier ones. */
+export interface StepRecord {
+  /** The path to the step: `draft#0`, `loop#0/3/send#0`, `agent#0/turn:1`. */
+  key: string;
+  /** The key of the step that contains this one. */
+  parent?: string;
+  kind: StepKind;
+  nodeId: string;
+  /** The node's type, or the name of a tool, subagent or check. */
+  type: string;
+  /** The loop pass that the step belongs to. */
+  pass?: number;
+  status: 'running' | 'waiting' | 'completed' | 'failed';
+  port?: string;
+  input?: Json;
+  output?: Json;
+  /** Set where `lastOutput` is not the output. */
+  lastOutput?: Json;
+  /** The node passed `lastOutput` through. */
+  keepsLastOutput?: true;
+  /** Variables that the step set besides its own. */
+  variables?: JsonObject;
+  /** Where the walk went on after a loop was left through its body: a node's id, or null for the run's end. */
+  exit?: string | null;
+  error?: { class: ErrorClass; message: string };
+  attempts: number;
+  failures?: Failure[];
+  /** An effect that may run only once was begun and its outcome is not yet known. */
+  inFlight?: boolean;
+  memo?: JsonObject;
+  /** The approval or question that the step waits for, and then its answer. */
+  waitId?: string;
+  answer?: Json;
+  posts?: Post[];
+  logs?: string[];
+  usage?: Usage;
+  /** Epoch milliseconds. */
+  startedAt: number;
+  durationMs?: number;
+}
+
+export type JournalEntry = Partial<StepRecord> & { key: string };
+
+export type Wait = { id: string; stepKey: string; nodeId: string; request: WaitRequest };
+
+export type Ending =
+  | { status: 'completed'; output: Json }
+  | { status: 'failed'; error: RunError }
+  /** Nothing can go on before a person answers, or before `wakeAt` where a long back-off is due. */
+  | { status: 'waiting' }
+  | { status: 'queued'; wakeAt: number };
+
+/** Everything that happened since the last commit. It is stored whole or not at all. */
+export interface Commit {
+  steps: StepRecord[];
+  posts: Post[];
+  dialogue: DialogueMessage[];
+  waits: Wait[];
+  /** Waits that nobody needs an answer to any more. */
+  withdrawn: string[];
+  /** The run's total so far. */
+  usage: Usage;
+  ending?: Ending;
+}
+
+/** Best-effort text of a post that is still being written. `text` is all of it so far; empty withdraws it. */
+export type Preview = { id: string; text: string };
+
+/** The engine's only way out. */
+export interface RunSink {
+  /** Resolves true once stored, and false where this worker no longer owns the run. */
+  commit(commit: Commit): Promise<boolean>;
+  preview(preview: Preview): void;
+}

@@ -1,0 +1,58 @@
+import type { Json } from './json.ts';
+
+export type ErrorClass = 'retryable' | 'correctable' | 'fatal';
+
+export interface StepErrorOptions {
+  /** From Retry-After: the next attempt waits at least this long. */
+  retryAfterMs?: number;
+  /** The other side certainly did not act, so even an effect that may run only once can be tried again. */
+  notReceived?: boolean;
+  /** Journalled with the failure and handed to the next attempt, such as the answer that a model must correct. */
+  detail?: Json;
+  cause?: unknown;
+}
+
+/** A failure inside a run. Its message reaches the trace and `error` edges, so it names the cause and the mend. */
+export class StepError extends Error {
+  readonly class: ErrorClass;
+  readonly options: StepErrorOptions;
+
+  constructor(errorClass: ErrorClass, message: string, options: StepErrorOptions = {}) {
+    super(message, { cause: options.cause });
+    this.class = errorClass;
+    this.options = options;
+  }
+}
+
+export interface Issue {
+  path: string;
+  message: string;
+}
+
+export const REFUSAL_STATUS = {
+  bad_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  invalid: 422,
+  rate_limited: 429,
+  unavailable: 503,
+} as const;
+
+/** A request that a service turns down. Every door (API, command, chat) shows its message to the caller. */
+export class Refusal extends Error {
+  readonly code: keyof typeof REFUSAL_STATUS;
+  readonly issues: Issue[] | undefined;
+
+  constructor(code: keyof typeof REFUSAL_STATUS, message: string, issues?: Issue[]) {
+    super(message);
+    this.code = code;
+    this.issues = issues;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

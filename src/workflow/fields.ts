@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import type { Json } from '../support/json.ts';
+
+/**
+ * What a config field says of itself through zod's `.meta()`. The validator, the JSON Schema, the node
+ * reference and the studio's forms all read it.
+ */
+export interface FieldMeta {
+  title?: string;
+  description?: string;
+  /** Strings at or below this field are templates. */
+  template?: boolean;
+  /** Names that templates at or below this field may use besides the usual ones, such as `secrets` or `args`. */
+  roots?: string[];
+  /** The studio's control for the field, where its type does not say enough. */
+  widget?: string;
+}
+
+/** Any JSON value. Unchecked, since everything that reaches a schema came from `JSON.parse`. */
+export function anyJson(): z.ZodType<Json, Json> {
+  return z.unknown() as z.ZodType<Json, Json>;
+}
+
+/** Text that may hold `{{placeholders}}`. */
+export function template(description: string, meta: FieldMeta = {}): z.ZodString {
+  return z.string().meta({ description, template: true, ...meta });
+}
+
+/** A JSON value whose strings may hold `{{placeholders}}`. */
+export function jsonTemplate(description: string, meta: FieldMeta = {}): z.ZodType<Json, Json> {
+  return anyJson().meta({ description, template: true, ...meta });
+}
