@@ -15,4 +15,13 @@ export const LIMITS = {
   threadBacklog: 100,
   versionsKept: 10,
   crashesPerStep: 5,
+  knowledgeFileBytes: 64 * MB,
+  knowledgeUploadBytes: 128 * MB,
+  knowledgeExpandedBytes: 512 * MB,
+  knowledgeTextCharacters: 128 * MB,
+  knowledgeParseSeconds: 300,
+  knowledgeParseMemoryBytes: 2048 * MB,
+  knowledgeMetadataBytes: 8192,
+  knowledgeQueryCharacters: 4000,
+  knowledgeTopK: 100,
 } as const;

@@ -1,2 +1,6 @@
+import type { KnowledgeSearch } from '../knowledge/types.ts';
+
 /** All that nodes may reach. The composition root fills it; nodes import these as types only. */
-export type Services = Record<never, never>;
+export interface Services {
+  knowledge: KnowledgeSearch;
+}

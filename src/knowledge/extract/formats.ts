@@ -1,0 +1,51 @@
+import { extname } from 'node:path';
+
+export type Format = 'pdf' | 'docx' | 'xlsx' | 'csv' | 'json' | 'jsonl' | 'markdown' | 'html' | 'text';
+
+const FORMATS = new Map<string, Format>([
+  ['.pdf', 'pdf'],
+  ['.docx', 'docx'],
+  ['.xlsx', 'xlsx'],
+  ['.csv', 'csv'],
+  ['.tsv', 'csv'],
+  ['.json', 'json'],
+  ['.jsonl', 'jsonl'],
+  ['.ndjson', 'jsonl'],
+  ['.md', 'markdown'],
+  ['.markdown', 'markdown'],
+  ['.mdx', 'markdown'],
+  ['.html', 'html'],
+  ['.htm', 'html'],
+  ['.txt', 'text'],
+  ['.text', 'text'],
+  ['.rst', 'text'],
+  ['.log', 'text'],
+]);
+
+export const EXTENSIONS = [...FORMATS.keys()];
+
+/** Undefined for a kind of file that cannot be read. */
+export function formatOf(name: string): Format | undefined {
+  return FORMATS.get(extname(name).toLowerCase());
+}
+
+/** A piece of a document, in reading order. */
+export interface Block {
+  text: string;
+  /** Set on a heading, from 1 for the topmost. */
+  level?: number;
+  page?: number;
+}
+
+export interface SourceFile {
+  name: string;
+  bytes: Uint8Array;
+}
+
+/** The file's own fault: it is damaged, locked, empty or too large. The message is for the person who sent it. */
+export class UnreadableFile extends Error {}
+
+export interface Extractor {
+  /** A file's text, parsed in another process under time and memory limits. Rejects with `UnreadableFile`. */
+  readText(file: SourceFile): Promise<string>;
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import { metadataSchema, searchFields } from '../knowledge/types.ts';
+import { Refusal, StepError } from '../support/errors.ts';
+import { template } from '../workflow/fields.ts';
+import { NEXT } from '../workflow/node-spec.ts';
+
+const config = z.strictObject({
+  base: template('The name of the knowledge base.', { widget: 'knowledge-base' }).min(1),
+  query: template('What to look for.').default('{{lastOutput}}'),
+  ...searchFields,
+  filter: metadataSchema
+    .optional()
+    .meta({ description: 'Searches only documents with this metadata. A list matches by any value.', template: true }),
+});
+
+export type KnowledgeConfig = z.infer<typeof config>;
+
+/** Needs only a plain `Step`, so that an agent can run it as a tool. */
+export async function searchKnowledge(settings: KnowledgeConfig, step: Step): Promise<Outcome> {
+  const base = step.text(settings.base);
+  const query = step.text(settings.query);
+  const filter = metadataSchema.safeParse(step.render(settings.filter ?? {}));
+  if (!filter.success) {
+    throw new StepError('fatal', 'Each value of "filter" must be text, a number, true or false, or a list of those.');
+  }
+  step.setInput({ base, query, ...(settings.filter && { filter: filter.data }) });
+  const request = { query, topK: settings.topK, minScore: settings.minScore, filter: filter.data };
+  const output = await step.effect(({ signal }) =>
+    step.services.knowledge.search(base, request, step.run.chat, signal).catch((error: unknown) => {
+      throw error instanceof Refusal ? new StepError('fatal', error.message) : error;
+    }),
+  );
+  return { output };
+}
+
+export const knowledgeNode = defineNode({
+  type: 'knowledge',
+  title: 'Knowledge',
+  description: 'Finds the passages of a knowledge base that best match a query.',
+  category: 'ai',
+  config,
+  ports: [NEXT],
+  result: 'A list of `{text, score, document, page}`, best first.',
+  run: searchKnowledge,
+});
