@@ -1,0 +1,140 @@
+import type { Renderer } from './markdown/tree.ts';
+import type {
+  Answer,
+  Attachment,
+  Click,
+  CommandCall,
+  CommandSpec,
+  EarlierMessage,
+  IncomingMessage,
+  Outgoing,
+  Person,
+  Place,
+  Sent,
+  Submission,
+  ThumbsDown,
+} from './messages.ts';
+
+export type * from './messages.ts';
+
+/**
+ * - `rate_limited`: refused for now, and certainly not carried out.
+ * - `transient`: a 5xx, a time-out or a cut connection. It may have been carried out.
+ * - `unauthorized`: the token is bad. What was to be sent is kept until it is mended.
+ * - `missing`: the message to edit or remove is no longer there.
+ * - `gone`: the channel is deleted, archived, locked or closed to the bot.
+ * - `refused`: this request can never succeed, such as for a missing scope or a file that is too large.
+ */
+export type ChatErrorKind = 'rate_limited' | 'transient' | 'unauthorized' | 'missing' | 'gone' | 'refused';
+
+/** How every request of an adapter fails. Its message names the cause and the mend, and holds no secret. */
+export class ChatError extends Error {
+  readonly kind: ChatErrorKind;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(kind: ChatErrorKind, message: string, options: { retryAfterMs?: number; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.kind = kind;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+/** Writing to the platform. Each call makes one attempt, within 20 s: the outbox repeats and paces them. */
+export interface Sender {
+  /** Posts a message that carries its key, and unfurls no link. */
+  send(message: Outgoing): Promise<Sent>;
+  /** Makes a card, a text or a preview hold exactly this content, and ends its stream if it has one. */
+  edit(sent: Sent, message: Outgoing): Promise<void>;
+  /** Starts a text that is still being written, or brings `sent` up to it. `edit` or `remove` ends it. */
+  preview(message: Outgoing, sent?: Sent): Promise<Sent>;
+  remove(place: Place, sent: Sent): Promise<void>;
+  /**
+   * Looks for what a `send` or a first `preview` with an unknown outcome may have posted. It was first tried at
+   * `since` (epoch milliseconds). `known` holds recent messages there that belong to other keys.
+   */
+  find(message: Outgoing, search: { since: number; known: string[] }): Promise<Sent | undefined>;
+  /** Turns the working indicator on or off. While on, it is called again every `limits.workingEveryMs`. */
+  showWorking(place: Place, on: boolean, messageId?: string): Promise<void>;
+}
+
+/** Reading from the platform. Adapters cache names and groups for a short while. */
+export interface Reader {
+  userName(id: string): Promise<string>;
+  /** `IncomingMessage.markup` as plain text with names, less the bot's mention. */
+  plainText(markup: string): Promise<string>;
+  isMember(person: Person, group: string, place: Place): Promise<boolean>;
+  /** The last `limit` messages of `message`'s thread before it, oldest first, with the one that the thread is on. */
+  earlierMessages(message: IncomingMessage, limit: number): Promise<EarlierMessage[]>;
+  /** Stops with `refused` past `maxBytes`, or where the platform answers with its sign-in page. */
+  download(attachment: Attachment, message: IncomingMessage, maxBytes: number): Promise<Uint8Array>;
+  /** The channels that can be bound. */
+  channels(): Promise<Channel[]>;
+}
+
+export type Channel = { id: string; name: string; spaceName?: string };
+
+/** What an adapter calls for each event. Each call resolves once the event is stored, and tolerates repeats. */
+export interface ChatHost {
+  /** Call it in arrival order, and acknowledge only once it resolves. The host keeps the order of calls in flight. */
+  onMessage(message: IncomingMessage): Promise<void>;
+  /** For these three the adapter keeps the platform's 3 s, by deferring where the host is slow. */
+  onClick(click: Click): Promise<Answer>;
+  onSubmit(submission: Submission): Promise<Answer>;
+  onCommand(call: CommandCall): Promise<Answer>;
+  onThumbsDown(reaction: ThumbsDown): Promise<void>;
+  /**
+   * For a platform that does not redeliver: the active threads, direct messages and bound channels. After connecting,
+   * pass their messages newer than `after` (epoch milliseconds) to `onMessage`, oldest first and ahead of live ones.
+   */
+  placesToCatchUp(): Promise<{ place: Place; after: number }[]>;
+}
+
+export type Connection = {
+  state: 'connecting' | 'connected' | 'failed' | 'stopped';
+  /** The cause and the mend of a failure, or of a connection that works only in part. It names the setting. */
+  problem?: string;
+  botName?: string;
+};
+
+/** The half that receives events. It connects and reconnects by itself, and reports failure only by `connection`. */
+export interface Listener {
+  connection(): Connection;
+  /** Answers `POST /<platform>/events`, where the platform calls in by signed HTTP. */
+  handleRequest?(request: Request): Promise<Response>;
+  stop(): Promise<void>;
+}
+
+export type Check = { name: string; status: 'ok' | 'warning' | 'failed'; detail: string; mend?: string };
+
+/** In UTF-16 units, of rendered text. */
+export interface PlatformLimits {
+  text: number;
+  cardText: number;
+  cardVerbatim: number;
+  formValue: number;
+  formFields: number;
+  /** The least time between two updates of previews in one channel. */
+  previewEveryMs: number;
+  workingEveryMs: number;
+}
+
+/** A chat platform. Creating one makes no request, and all but `listen` works in any process that has the token. */
+export interface ChatAdapter {
+  /** The first word of its thread ids, approvers and bindings. */
+  readonly platform: string;
+  readonly limits: PlatformLimits;
+  /** Set where only one process at a time may listen. */
+  readonly listensAlone: boolean;
+  readonly render: Renderer;
+  readonly sender: Sender;
+  readonly reader: Reader;
+  /** The ThreadId of the conversation at a place, with or without a thread. */
+  threadId(place: Place): string;
+  listen(host: ChatHost): Listener;
+  /** Where the platform lets a bot register its slash commands: makes them these, writing only if they differ. */
+  registerCommands?(commands: CommandSpec[]): Promise<void>;
+  /** For `threadloom doctor`: tokens, scopes and intents. Never rejects. */
+  check(): Promise<Check[]>;
+  /** Frees connections and timers. */
+  close?(): Promise<void>;
+}

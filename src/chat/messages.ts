@@ -1,0 +1,177 @@
+/** What passes between the chat core and an adapter. All of it is plain JSON, since it is stored with runs. */
+
+/** Where a message stands or goes. */
+export type Place = {
+  /** The Slack installation's team, or the Discord guild (`dm` outside one). Absent where only a channel was named. */
+  space?: string;
+  /** Always the parent channel, also inside a Discord thread: bindings are looked up by it. */
+  channel: string;
+  /** Slack's root `ts`, or the id of a Discord thread. */
+  thread?: string;
+  /** The thread may not exist yet: open it under this title on the message whose id is `thread`. */
+  opens?: string;
+  isDirect?: boolean;
+};
+
+export type Person = {
+  id: string;
+  /** Set where the event carries it. */
+  name?: string;
+  /** The person's own workspace, where it is not the installation's. */
+  space?: string;
+  /** The person's roles, where the event carries them. */
+  groups?: string[];
+};
+
+export type Attachment = { id: string; name: string; mediaType: string; size: number; url: string };
+
+/** A person's message. Adapters drop those of bots, and edits, joins and other notices. */
+export type IncomingMessage = {
+  /** The same however often, and as whatever event, the message arrives: Slack's `ts`, Discord's id. */
+  id: string;
+  /** Where it was written: `thread` is absent for a message in the channel itself. */
+  place: Place;
+  author: Person;
+  /** Plain text less the bot's mention, as well as it can be had with no request. */
+  text: string;
+  /** The text in the platform's markup, only where it holds names that `plainText` has to look up. */
+  markup?: string;
+  mentionsBot: boolean;
+  /** It opens with a mention of someone else, or is a reply to another person. */
+  addressesOther: boolean;
+  /** Set where replies can only stand in the channel, because no thread can be opened on this message. */
+  cannotThread?: boolean;
+  attachments: Attachment[];
+};
+
+export type EarlierMessage = { id: string; authorName: string; isOwn: boolean; text: string };
+
+/** Part of a line on a card. Strings are plain text. People and groups are shown by name and are not notified. */
+export type Span = string | { user: string } | { group: string } | { time: number };
+
+export type Button = {
+  /** At most 100 characters; comes back as `Click.action`. */
+  action: string;
+  /** Plain text, at most 75 characters. */
+  label: string;
+  style?: 'primary' | 'danger';
+};
+
+export type Card = {
+  /** Plain text, at most 150 characters. */
+  title: string;
+  /** From `render`, at most `limits.cardText` long. May be empty. */
+  text: string;
+  /** Shown whole and exactly as it is, with no markup, links or mentions. At most `limits.cardVerbatim` long. */
+  verbatim?: string;
+  /** At most 8, each at most 900 characters when a span that is not a string counts as 60. */
+  facts: { label: string; value: Span[] }[];
+  /** At most 25. */
+  buttons: Button[];
+  tone: 'pending' | 'good' | 'bad' | 'closed';
+};
+
+export type Content =
+  /** `text` is from `render`. `mentions` are the values of its mention nodes: nobody else may be notified. */
+  | { kind: 'text'; text: string; mentions: string[] }
+  /** `notify` is pinged when the card is first posted, and never by an edit. */
+  | { kind: 'card'; card: Card; notify: ({ user: string } | { group: string })[] }
+  | { kind: 'file'; name: string; mediaType: string; bytes: Uint8Array };
+
+/** One platform message. */
+export interface Outgoing {
+  /** The same at every attempt, and for a preview and its final text. At most 25 characters of `[A-Za-z0-9_-]`. */
+  key: string;
+  place: Place;
+  content: Content;
+  /** Whom it answers. */
+  recipient?: Person;
+}
+
+/** A message that the platform holds. */
+export type Sent = {
+  id: string;
+  /** The adapter's own note on an unfinished preview. After a crash it may be out of date. */
+  state?: string;
+};
+
+export type Click = { action: string; person: Person; place: Place; messageId: string };
+
+export type FormField = {
+  /** At most 100 characters. */
+  name: string;
+  /** Plain text, at most 45 characters. */
+  label: string;
+  /** At most 100 characters. */
+  hint?: string;
+  /** At most `limits.formValue` long. */
+  value?: string;
+  required: boolean;
+  multiline?: boolean;
+  /** At most 25, each at most 75 characters. */
+  choices?: string[];
+};
+
+export type Form = {
+  /** At most 100 characters; comes back as `Submission.form`. */
+  id: string;
+  /** At most 24 characters, as is `submitLabel`. */
+  title: string;
+  submitLabel: string;
+  /** At most `limits.formFields`. */
+  fields: FormField[];
+};
+
+export type Submission = {
+  /** The same if the platform sends this submission again. */
+  id: string;
+  form: string;
+  /** By field name. A field left empty is an empty string. */
+  values: Record<string, string>;
+  person: Person;
+  /** The place of the click or command that opened the form. */
+  place: Place;
+};
+
+export type CommandOption = {
+  /** Legal on every platform: 1 to 32 lower-case letters, digits, `-` and `_`. */
+  name: string;
+  description: string;
+  type: 'string' | 'number' | 'boolean';
+  required: boolean;
+  choices?: (string | number)[];
+};
+
+/** Already within Discord's bounds: lengths, counts, and required options first. */
+export type CommandSpec = {
+  name: string;
+  description: string;
+  options: CommandOption[];
+  subcommands?: CommandSpec[];
+};
+
+export type CommandCall = {
+  /** The same if the platform sends this call again. */
+  id: string;
+  /** Without the slash. */
+  name: string;
+  /** Set where the platform passes one line of words, as plain text. */
+  text?: string;
+  /** Set where the platform has typed options. */
+  subcommand?: string;
+  options?: Record<string, string | number | boolean>;
+  person: Person;
+  place: Place;
+};
+
+/** What the person who clicked, submitted or typed a command gets at once. */
+export type Answer =
+  | { kind: 'none' }
+  /** Seen by that person alone. `text` is from `render`, at most `limits.text` long, and notifies nobody. */
+  | { kind: 'private'; text: string }
+  /** Never the answer to a submission. */
+  | { kind: 'form'; form: Form }
+  /** Only the answer to a submission: plain text by field name. */
+  | { kind: 'invalid'; errors: Record<string, string> };
+
+export type ThumbsDown = { place: Place; messageId: string; person: Person; removed: boolean };

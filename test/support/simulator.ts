@@ -1,0 +1,131 @@
+/**
+ * What the chat contract suite needs of a platform. A simulator is a strict loopback server that the platform's real
+ * client library talks to, and it refuses whatever the platform would refuse.
+ */
+export interface Simulator {
+  readonly platform: 'slack' | 'discord';
+  /** The settings that point Threadloom at this simulator. */
+  readonly env: Record<string, string>;
+  /** The setting that holds the bot's token. Any other value there is refused as the platform would. */
+  readonly tokenSetting: string;
+  /** Requests that broke one of the platform's rules or limits. The suite expects none. */
+  readonly violations: string[];
+
+  addUser(name: string): SimUser;
+  /** A user group or a role. `approver` is how a workflow names it. */
+  addGroup(members: SimUser[]): { id: string; approver: string };
+  addChannel(name: string): SimPlace;
+  directChannel(user: SimUser): SimPlace;
+  deleteChannel(place: SimPlace): void;
+  /** The thread on a message, whether or not it exists yet. `say` into it opens it. */
+  threadOf(message: SimMessage): SimPlace;
+  /** The ThreadId that Threadloom should give the conversation there. */
+  threadId(place: SimPlace): string;
+
+  /** Resolves once a client is listening, also again after `dropConnections` or a restart. */
+  connected(): Promise<void>;
+  /**
+   * Sends the events in call order. Resolves once they are acknowledged, or sent where the platform has no
+   * acknowledgement. With no client listening it resolves at once: Slack then retries on the next connection, and
+   * Discord only keeps the message in the history.
+   */
+  say(user: SimUser, place: SimPlace, text: string, options?: SayOptions): Promise<SimMessage>;
+  /** Sends a message's events again. */
+  redeliver(message: SimMessage): Promise<void>;
+  /** Clicks the button as `message` shows it, so an old snapshot clicks a button that has since gone. */
+  click(user: SimUser, message: SimMessage, label: string): Promise<Interaction>;
+  /** `values` are by field label. Other fields keep what they were filled with. */
+  submit(user: SimUser, form: SimForm, values: Record<string, string>): Promise<Interaction>;
+  /** Slack sends `text`. Discord sends `subcommand` and `options`, and refuses what is not registered. */
+  command(user: SimUser, place: SimPlace, name: string, args?: CommandArgs): Promise<Interaction>;
+  thumbsDown(user: SimUser, message: SimMessage): Promise<void>;
+
+  /** Snapshots of the bot's messages at exactly that place, oldest first, less deleted and private ones. */
+  botMessages(place: SimPlace): SimMessage[];
+  /** Whether a working indicator was ever shown there, or on the message that the thread is on. */
+  sawWorking(place: SimPlace): boolean;
+
+  /** The next `times` (default 1) requests that create a message in that channel or its threads meet this fault. */
+  failPosts(place: SimPlace, fault: Fault, times?: number): void;
+  /** Creates messages there at once but holds back the answers, until the returned function is called. */
+  holdPosts(place: SimPlace): () => void;
+  dropConnections(): void;
+  close(): Promise<void>;
+}
+
+export type Fault =
+  | { kind: 'rate_limit'; retryAfterSeconds: number }
+  /** A 500, with nothing created. */
+  | { kind: 'error' }
+  /** The message is created, and the answer is a 500. */
+  | { kind: 'error_after_accepting' };
+
+export interface SimUser {
+  id: string;
+  name: string;
+  /** `<@id>` */
+  mention: string;
+  /** How a workflow names this person: `slack:U…` or `discord:…`. */
+  approver: string;
+}
+
+/** `channel` is the parent channel, also for a Discord thread. */
+export interface SimPlace {
+  channel: string;
+  thread?: string;
+}
+
+export interface SayOptions {
+  /** Puts the bot's mention before the text. */
+  mention?: boolean;
+  /** Written by another bot. */
+  fromBot?: boolean;
+  files?: SimFile[];
+}
+
+export interface SimFile {
+  name: string;
+  mediaType: string;
+  bytes: Uint8Array;
+}
+
+export interface CommandArgs {
+  text?: string;
+  subcommand?: string;
+  options?: Record<string, string | number | boolean>;
+}
+
+export interface SimMessage {
+  id: string;
+  place: SimPlace;
+  /**
+   * All that a reader sees, cards included, once and in order. Escapes, entities and zero-width characters are undone;
+   * other markup (`**`, fences, `<@id>`) stays.
+   */
+  text: string;
+  /** The labels of its buttons. */
+  buttons: string[];
+  /** The addresses that can be clicked behind a label. */
+  labelledLinks: string[];
+  /** Whom any version of it notified: user and group ids, or `everyone` for the whole channel. */
+  notified: string[];
+  /** Whether the platform would show a preview of a link in it. */
+  unfurls: boolean;
+  files: SimFile[];
+  /** How often it was edited or appended to. */
+  edits: number;
+  /** Whether a native stream is still open. */
+  streaming: boolean;
+}
+
+/** Resolved at the acknowledgement. It is live: what arrives later, such as a private reply, shows up in it. */
+export interface Interaction {
+  /** What only this person was shown, decoded like `SimMessage.text`. A form's field errors count too. */
+  privateReplies: string[];
+  form?: SimForm;
+}
+
+export interface SimForm {
+  title: string;
+  fields: { label: string; value?: string; choices?: string[] }[];
+}
