@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import { LIMITS } from '../limits.ts';
+import { usedPart } from '../sandbox/used-part.ts';
+
+export const functionConfig = z.strictObject({
+  code: z.string().meta({
+    description: 'The body of an async JavaScript function. It sees input, lastOutput and state, and as a tool, args.',
+    widget: 'code',
+  }),
+  timeoutSeconds: z
+    .number()
+    .positive()
+    .max(LIMITS.functionSeconds)
+    .default(5)
+    .meta({ description: 'How long the code may run.' }),
+});
+export type FunctionConfig = z.infer<typeof functionConfig>;
+
+export async function runFunction({ code, timeoutSeconds }: FunctionConfig, step: Step): Promise<Outcome> {
+  const globals = {
+    input: usedPart(code, 'input', () => step.scope('input')),
+    lastOutput: usedPart(code, 'lastOutput', () => step.lastOutput),
+    state: usedPart(code, 'state', () => step.variables()),
+    args: usedPart(code, 'args', () => step.scope('args')),
+  };
+  const log = (line: string): void => step.log(line);
+  const output = await step.effect(
+    ({ signal }) => step.services.sandbox.run({ code, globals, timeoutMs: timeoutSeconds * 1000, log, signal }),
+    { mode: 'local' },
+  );
+  return { port: 'success', output };
+}
+
+export const functionNode = defineNode({
+  type: 'function',
+  title: 'Function',
+  description: 'Runs JavaScript in a sandbox with no network, files or environment.',
+  category: 'data',
+  config: functionConfig,
+  ports: ['success'],
+  result: 'what the code returns',
+  run: runFunction,
+});

@@ -1,0 +1,107 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import { headerName, renderHeaders } from '../http/headers.ts';
+import { renderBody } from '../http/render-body.ts';
+import { formEncode, renderUrl, urlProblem } from '../http/render-url.ts';
+import type { HttpRequest } from '../http/types.ts';
+import { LIMITS } from '../limits.ts';
+import { StepError } from '../support/errors.ts';
+import type { JsonObject } from '../support/json.ts';
+import { anyJson, jsonTemplate, template } from '../workflow/fields.ts';
+import { type ConfigIssue, NEXT } from '../workflow/node-spec.ts';
+
+const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'] as const;
+const withSecrets = { template: true, roots: ['secrets'] };
+
+export const httpConfig = z.strictObject({
+  url: template('The address. Values in its path and query are percent-encoded.', { title: 'URL', ...withSecrets }),
+  method: z
+    .preprocess((method) => (typeof method === 'string' ? method.toUpperCase() : method), z.enum(METHODS))
+    .default('GET')
+    .meta({ description: 'The HTTP method.' }),
+  query: z
+    .record(z.string(), anyJson())
+    .optional()
+    .meta({ description: 'Query parameters. A list repeats its name; null leaves it out.', ...withSecrets }),
+  headers: z
+    .record(headerName, anyJson())
+    .optional()
+    .meta({ description: 'Request headers. Write a credential as {{secrets.NAME}}.', ...withSecrets }),
+  body: jsonTemplate('Sent as JSON, unless it is plain text or Content-Type names a form.', withSecrets).optional(),
+  basicAuth: z
+    .strictObject({ username: z.string(), password: z.string().default('') })
+    .optional()
+    .meta({ description: 'Credentials for Basic authentication.', ...withSecrets }),
+  timeoutSeconds: z
+    .number()
+    .positive()
+    .max(LIMITS.requestSeconds)
+    .default(30)
+    .meta({ description: 'How long one attempt may take, with its redirects and its whole answer.' }),
+  idempotent: z
+    .boolean()
+    .optional()
+    .meta({ description: 'Whether a request that may have arrived can be repeated. True, except for POST and PATCH.' }),
+  acceptStatuses: z
+    .array(z.int().min(300).max(599))
+    .optional()
+    .meta({ description: 'Statuses, such as 404, that are a result and not a failure.' }),
+});
+export type HttpConfig = z.infer<typeof httpConfig>;
+
+function check({ url, method, body }: HttpConfig): ConfigIssue[] {
+  const issues: ConfigIssue[] = [];
+  const problem = url.includes('{{') ? undefined : urlProblem(url.trim());
+  if (problem) issues.push({ path: ['url'], message: problem });
+  if (body !== undefined && body !== null && body !== '' && (method === 'GET' || method === 'HEAD'))
+    issues.push({ path: ['body'], message: `A ${method} request has no body. Set method to POST, or use query.` });
+  return issues;
+}
+
+function renderRequest(config: HttpConfig, step: Step): HttpRequest {
+  const { method, body: bodyTemplate = null } = config;
+  const url = renderUrl(config.url, step.scope, formEncode(step.render(config.query ?? {}) as JsonObject));
+  const problem = urlProblem(url) ?? check(config)[0]?.message;
+  if (problem) throw new StepError('fatal', problem);
+  const headers = renderHeaders(config.headers ?? {}, step.scope);
+  if (config.basicAuth) {
+    const pair = `${step.text(config.basicAuth.username)}:${step.text(config.basicAuth.password)}`;
+    headers.authorization = `Basic ${Buffer.from(pair).toString('base64')}`;
+  }
+  if (bodyTemplate === null || bodyTemplate === '') return { method, url, headers };
+  const body = renderBody(bodyTemplate, step.scope, headers['content-type']);
+  return { method, url, headers: { 'content-type': body.type, ...headers }, body: body.text };
+}
+
+export async function runHttp(config: HttpConfig, step: Step): Promise<Outcome> {
+  const { values, mask } = await step.services.secrets.open();
+  const request = renderRequest(config, step.with({ secrets: values }));
+  const shown = mask(request);
+  step.setInput(shown);
+  // Made from the masked request, so that it tells nothing of a secret and outlasts the secret's rotation.
+  request.headers['idempotency-key'] ??= createHash('sha256')
+    .update(JSON.stringify([step.run.rootId, step.key, shown]))
+    .digest('hex')
+    .slice(0, 32);
+
+  const options = { timeoutMs: config.timeoutSeconds * 1000, acceptStatuses: config.acceptStatuses ?? [], mask };
+  const mayRepeat = config.idempotent ?? (config.method !== 'POST' && config.method !== 'PATCH');
+  const output = await step.effect(({ signal }) => step.services.http.send(request, { ...options, signal }), {
+    mode: mayRepeat ? 'repeatable' : 'once',
+  });
+  return { output };
+}
+
+export const httpNode = defineNode({
+  type: 'http',
+  title: 'HTTP request',
+  description: 'Calls a web API.',
+  category: 'data',
+  config: httpConfig,
+  ports: [NEXT],
+  result: '{status, headers, body}; JSON is parsed',
+  resultFields: ['status', 'headers', 'body'],
+  check,
+  run: runHttp,
+});

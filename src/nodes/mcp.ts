@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import { LIMITS } from '../limits.ts';
+import { StepError } from '../support/errors.ts';
+import { isObject } from '../support/json.ts';
+import { jsonTemplate } from '../workflow/fields.ts';
+import { NEXT } from '../workflow/node-spec.ts';
+
+export const mcpConfig = z.strictObject({
+  server: z.string().min(1).meta({ description: 'The name of an MCP server.', widget: 'mcp-server' }),
+  tool: z.string().min(1).meta({ description: "The name of one of the server's tools.", widget: 'mcp-tool' }),
+  arguments: jsonTemplate("The tool's arguments, as an object.", { roots: ['secrets'] }).optional(),
+  timeoutSeconds: z
+    .number()
+    .positive()
+    .max(LIMITS.requestSeconds)
+    .default(60)
+    .meta({ description: 'How long one call may take.' }),
+  idempotent: z.boolean().optional().meta({
+    description: 'Whether a call that may have arrived can be repeated. By default, only if the server says so.',
+  }),
+});
+export type McpConfig = z.infer<typeof mcpConfig>;
+
+export async function runMcp(config: McpConfig, step: Step): Promise<Outcome> {
+  const { server, tool } = config;
+  const { mcp, secrets } = step.services;
+  const { values, mask } = await secrets.open();
+  const args = step.with({ secrets: values }).render(config.arguments ?? {});
+  if (!isObject(args)) throw new StepError('fatal', 'The arguments must be an object, such as {"query": "{{input}}"}.');
+  step.setInput({ server, tool, arguments: mask(args) });
+
+  // A server that cannot be asked is taken at its most dangerous; the call below reports why, and is retried.
+  const isSafe = async (): Promise<boolean> =>
+    (await mcp.listTools(server).catch(() => [])).some(({ name, safeToRepeat }) => name === tool && safeToRepeat);
+  const output = await step.effect(
+    ({ signal }) => mcp.callTool({ server, tool, arguments: args, timeoutMs: config.timeoutSeconds * 1000, signal }),
+    { mode: (config.idempotent ?? (await isSafe())) ? 'repeatable' : 'once' },
+  );
+  return { output };
+}
+
+export const mcpNode = defineNode({
+  type: 'mcp',
+  title: 'MCP tool',
+  description: 'Calls one tool of a Model Context Protocol server.',
+  category: 'data',
+  config: mcpConfig,
+  ports: [NEXT],
+  result: "the tool's structured result, or else its text",
+  run: runMcp,
+});

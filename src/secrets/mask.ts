@@ -1,0 +1,122 @@
+import { StepError } from '../support/errors.ts';
+import { isObject, type Json } from '../support/json.ts';
+
+/** Replaces each secret in a value's strings, keys and numbers with `[secret:NAME]`. */
+export type Mask = <T extends Json>(value: T) => T;
+
+/** A shorter value is hidden only where it stands alone, since its letters also occur inside ordinary words. */
+const DISTINCT_LENGTH = 6;
+
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+const hex4 = (char: string): string => char.charCodeAt(0).toString(16).padStart(4, '0');
+
+/** The secret, and the parts of it that a server would quote alone: a token without its scheme, a webhook's path. */
+function parts(secret: string): string[] {
+  const whole = secret.toWellFormed().trim();
+  const token = /^(?:bearer|basic|bot|token)\s+(\S+)$/i.exec(whole)?.[1];
+  const path = /^https?:\/\/[^/]+(\/\S{20,})$/.exec(whole)?.[1];
+  return [whole, token, path].filter((part): part is string => Boolean(part));
+}
+
+/** Inside longer data, as in Basic credentials, the secret starts at one of three offsets, each with its own text. */
+function base64Forms(text: string): string[] {
+  const bytes = Buffer.from(text);
+  const inside = [0, 1, 2].map((offset) =>
+    Buffer.concat([Buffer.alloc(offset), bytes])
+      .toString('base64')
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+  const forms = [bytes.toString('base64'), ...inside.filter((form) => form.length >= DISTINCT_LENGTH)];
+  return forms.flatMap((form) => [form, form.replaceAll('+', '-').replaceAll('/', '_'), encodeURIComponent(form)]);
+}
+
+/** The ways in which a server may write a text back. */
+function echoes(text: string): string[] {
+  const inUrl = [encodeURIComponent(text), encodeURI(text), new URLSearchParams({ v: text }).toString().slice(2)];
+  const json = inJson(text);
+  const html = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('"', '&quot;');
+  return [
+    text,
+    ...inUrl.flatMap((form) => [form, form.replace(/%../g, (code) => code.toLowerCase()), encodeURIComponent(form)]),
+    json,
+    json.replaceAll('/', '\\/'),
+    json.replace(/[^ -~]/g, (char) => `\\u${hex4(char)}`),
+    json.replace(/[<>&]/g, (char) => `\\u${hex4(char)}`),
+    ...["'", '&#39;', '&#x27;', '&apos;'].map((quote) => html.replaceAll("'", quote)),
+    Buffer.from(text).toString('latin1'),
+    ...base64Forms(text),
+  ];
+}
+
+export interface Place {
+  start: number;
+  end: number;
+  label: string;
+}
+
+/** Puts each label in its place. Overlapping places become one, so that no end of either is left showing. */
+export function replacePlaces(text: string, places: Place[]): string {
+  let result = '';
+  let at = 0;
+  for (const { start, end, label } of places.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (start >= at) result += text.slice(at, start) + label;
+    at = Math.max(at, end);
+  }
+  return result + text.slice(at);
+}
+
+/** Changes everything in a value that can hold text: strings, keys, and numbers, which become text if changed. */
+export function mapText(value: Json, change: (text: string) => string): Json {
+  if (typeof value === 'string') return change(value);
+  if (typeof value === 'number') {
+    const changed = change(String(value));
+    return changed === String(value) ? value : changed;
+  }
+  if (Array.isArray(value)) return value.map((item) => mapText(item, change));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapText(item ?? null, change)]));
+}
+
+type Form = { text: string; json: string; label: string };
+
+function placesOf({ text: form, label }: Form, text: string): Place[] {
+  const places: Place[] = [];
+  for (let start = text.indexOf(form); start !== -1; start = text.indexOf(form, start + form.length)) {
+    const end = start + form.length;
+    const neighbours = text.charAt(start - 1) + text.charAt(end);
+    if (form.length >= DISTINCT_LENGTH || !/[\p{L}\p{N}]/u.test(neighbours)) places.push({ start, end, label });
+  }
+  return places;
+}
+
+export function createMask(secrets: [name: string, value: string][]): Mask {
+  const forms = secrets.flatMap(([name, value]) =>
+    [...new Set(parts(value).flatMap(echoes))].map((text) => ({ text, json: inJson(text), label: `[secret:${name}]` })),
+  );
+  return <T extends Json>(value: T): T => {
+    if (forms.length === 0) return value;
+    // One search of the whole value per form: nearly always there is nothing, and the value is not walked at all.
+    const whole = JSON.stringify(value);
+    const present = forms.filter((form) => whole.includes(form.json));
+    if (present.length === 0) return value;
+    const hide = (text: string): string =>
+      replacePlaces(
+        text,
+        present.flatMap((form) => placesOf(form, text)),
+      );
+    return mapText(value, hide) as T;
+  };
+}
+
+/** The same failure with its message masked, and without its cause, which may quote the request. */
+export function maskError(error: unknown, mask: Mask): StepError {
+  if (!(error instanceof StepError)) return new StepError('fatal', mask(String(error)));
+  const { retryAfterMs, notReceived } = error.options;
+  return new StepError(error.class, mask(error.message), { retryAfterMs, notReceived });
+}
+
+/** The start of a remote answer, for an error message. Masked before it is cut, or half a secret could show. */
+export function excerpt(text: string, mask: Mask): string {
+  const masked = mask(text).trim();
+  return masked.length > 1000 ? `${masked.slice(0, 1000)}…` : masked;
+}
