@@ -39,7 +39,7 @@ function renderEscaped(template: string, scope: Scope, encode: (text: string) =>
     .join('');
 }
 
-const escapeXml = (text: string): string => text.replace(/[<>&"']/g, (char) => `&#${char.charCodeAt(0)};`);
+export const escapeXml = (text: string): string => text.replace(/[<>&"']/g, (char) => `&#${char.charCodeAt(0)};`);
 
 function fromText(template: string, scope: Scope, type: string | undefined): Body {
   if (type?.includes('urlencoded')) return { text: renderEscaped(template, scope, percentEncode), type };

@@ -1,6 +1,14 @@
+import type { Http } from '../http/types.ts';
 import type { KnowledgeSearch } from '../knowledge/types.ts';
+import type { Mcp } from '../mcp/types.ts';
+import type { Sandbox } from '../sandbox/types.ts';
+import type { Secrets } from '../secrets/types.ts';
 
 /** All that nodes may reach. The composition root fills it; nodes import these as types only. */
 export interface Services {
+  http: Http;
+  mcp: Mcp;
+  sandbox: Sandbox;
+  secrets: Secrets;
   knowledge: KnowledgeSearch;
 }

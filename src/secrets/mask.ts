@@ -1,3 +1,4 @@
+import { escapeXml } from '../http/render-body.ts';
 import { StepError } from '../support/errors.ts';
 import { isObject, type Json } from '../support/json.ts';
 
@@ -43,6 +44,7 @@ function echoes(text: string): string[] {
     json.replace(/[^ -~]/g, (char) => `\\u${hex4(char)}`),
     json.replace(/[<>&]/g, (char) => `\\u${hex4(char)}`),
     ...["'", '&#39;', '&#x27;', '&apos;'].map((quote) => html.replaceAll("'", quote)),
+    escapeXml(text),
     Buffer.from(text).toString('latin1'),
     ...base64Forms(text),
   ];
