@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { timeoutSeconds } from '../approvals/policy.ts';
+import type { AskRequest, Verdict } from '../approvals/request.ts';
+import { defineNode } from '../engine/step.ts';
+import { StepError } from '../support/errors.ts';
+import { toText } from '../support/json.ts';
+import { template } from '../workflow/fields.ts';
+
+const MAX_CHOICES = 25;
+
+export const askNode = defineNode({
+  type: 'ask',
+  title: 'Ask',
+  description: 'Puts a question to the thread, and goes on with the next message or the chosen button.',
+  category: 'people',
+  config: z.strictObject({
+    question: template('The question, in Markdown.'),
+    choices: z
+      .array(z.string().min(1))
+      .max(MAX_CHOICES)
+      .default([])
+      .meta({ description: 'Buttons, one for each allowed answer. A placeholder may give a list.', template: true }),
+    anyone: z.boolean().default(false).meta({ description: 'Lets anyone answer, not only who started the run.' }),
+    timeoutSeconds,
+  }),
+  ports: ['answer', 'timeout'],
+  result: 'the answer',
+  async run({ question, anyone, timeoutSeconds, ...config }, step) {
+    const choices = [...new Set(config.choices.flatMap((choice) => step.render(choice)).map(toText))].filter(Boolean);
+    if (choices.length > MAX_CHOICES) {
+      throw new StepError('fatal', `A question has at most ${MAX_CHOICES} choices, and this has ${choices.length}.`);
+    }
+    const request: AskRequest = { kind: 'ask', message: step.text(question), choices, anyone, timeoutSeconds };
+    step.setInput({ question: request.message, choices });
+    const { decision, value, byName } = (await step.wait(request)) as Verdict;
+    if (decision !== 'approve') return { port: 'timeout', output: null, lastOutput: 'Nobody answered in time.' };
+    step.addToDialogue([
+      { role: 'assistant', text: request.message },
+      { role: 'user', text: value ?? '', name: byName ?? undefined },
+    ]);
+    return { port: 'answer', output: value };
+  },
+});
