@@ -87,7 +87,10 @@ export async function image({ client, target, options }: Call, request: ImageReq
   const head = bytes.toString('hex', 0, 4);
   const mediaType = Object.entries(IMAGE_TYPES).find(([magic]) => head.startsWith(magic))?.[1];
   if (!mediaType) {
-    throw new StepError('fatal', `"${target.reference}" sent no PNG, JPEG or WebP image in "b64_json". Use a model that does.`);
+    throw new StepError(
+      'fatal',
+      `"${target.reference}" sent no PNG, JPEG or WebP image in "b64_json". Use a model that does.`,
+    );
   }
   return { bytes, mediaType, usage: usageOf(answer.usage?.input_tokens, answer.usage?.output_tokens) };
 }

@@ -50,7 +50,8 @@ function toParams(request: ChatRequest, target: Target): Params {
   const { outputSchema, tools = [] } = request;
   const { isOpenAI } = target.provider;
   // Other servers enforce a schema by a grammar, which the model does not see and which rules out tool calls.
-  const format = outputSchema && `Give your final answer as JSON alone, by this schema: ${JSON.stringify(outputSchema)}`;
+  const format =
+    outputSchema && `Give your final answer as JSON alone, by this schema: ${JSON.stringify(outputSchema)}`;
   const enforced = isOpenAI || tools.length === 0 || request.forbidTools ? outputSchema : undefined;
   const system = [request.system, format].filter(Boolean).join('\n\n');
   const messages = request.messages.map((message) => toMessage(message, target));
@@ -99,7 +100,8 @@ function addWords(draft: Draft, piece: Piece): void {
   const { reasoning } = draft;
   draft.text += piece.content ?? '';
   draft.refusal += piece.refusal ?? '';
-  if (piece.reasoning_content) reasoning.reasoning_content = (reasoning.reasoning_content ?? '') + piece.reasoning_content;
+  if (piece.reasoning_content)
+    reasoning.reasoning_content = (reasoning.reasoning_content ?? '') + piece.reasoning_content;
   if (piece.reasoning_details?.length) {
     reasoning.reasoning_details ??= [];
     reasoning.reasoning_details.push(...piece.reasoning_details);

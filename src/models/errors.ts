@@ -52,7 +52,9 @@ export function classify(error: unknown, { provider, reference }: Target): StepE
     return fatal('Send less text, lower "memory.maxTokens", or give the model a larger context.');
   }
   const passes =
-    status === undefined ? !BAD_REQUEST.test(code) : [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
+    status === undefined
+      ? !BAD_REQUEST.test(code)
+      : [408, 409, 429].includes(status) || (status >= 500 && status !== 501);
   return passes ? new StepError('retryable', said, { retryAfterMs: retryAfterMs(error.headers) }) : fatal('');
 }
 

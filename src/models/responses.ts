@@ -10,7 +10,7 @@ import type { ChatReply, ChatRequest, ModelMessage } from './types.ts';
 type Item = OpenAI.Responses.ResponseInputItem;
 type Params = OpenAI.Responses.ResponseCreateParamsNonStreaming;
 
-function toItems(message: ModelMessage, { reference }: Target): Item[] {
+function toItems(message: ModelMessage, { reference, provider }: Target): Item[] {
   const { text } = message;
   if (message.role === 'tool') return [{ type: 'function_call_output', call_id: message.callId, output: text }];
   if (message.role === 'user') {
@@ -19,9 +19,10 @@ function toItems(message: ModelMessage, { reference }: Target): Item[] {
     return [{ role: 'user', content: [{ type: 'input_text', text }, ...images] }];
   }
   const { reasoning, toolCalls = [] } = message;
+  const phase = toolCalls.length > 0 ? ('commentary' as const) : ('final_answer' as const);
   return [
     ...(reasoning?.model === reference ? ((reasoning.data.items ?? []) as unknown as Item[]) : []),
-    ...(text ? [{ role: 'assistant' as const, content: text }] : []),
+    ...(text ? [{ role: 'assistant' as const, content: text, phase: provider.isOpenAI ? phase : undefined }] : []),
     ...toolCalls.map(({ id, ...call }) => ({ type: 'function_call' as const, call_id: id, ...call })),
   ];
 }

@@ -129,7 +129,10 @@ export async function startModelServer(options: { respond?: Responder; record?: 
   }
 
   const endpoints: Record<Endpoint, (body: any) => object | string> = {
-    models: () => ({ object: 'list', data: ['scripted', 'scripted-embedding', 'gpt-image-scripted'].map((id) => ({ id })) }),
+    models: () => ({
+      object: 'list',
+      data: ['scripted', 'scripted-embedding', 'gpt-image-scripted'].map((id) => ({ id })),
+    }),
     embeddings(body) {
       const input: string[] = [body.input].flat();
       if (input.length === 0 || input.length > 2048 || input.includes('')) return 'input must be 1 to 2048 texts';
@@ -167,7 +170,9 @@ export async function startModelServer(options: { respond?: Responder; record?: 
     }
     if (req.url === '/v1/chat/completions') return chat(readRequest('chat', body), res);
     if (req.url === '/v1/responses') return chat(readRequest('responses', body), res);
-    const endpoint = /^\/v1\/(embeddings$|moderations$|models$|images(?=\/generations$))/.exec(req.url)?.[1] as Endpoint;
+    const endpoint = /^\/v1\/(embeddings$|moderations$|models$|images(?=\/generations$))/.exec(
+      req.url,
+    )?.[1] as Endpoint;
     if (!endpoint) return refuse(res, `there is no ${req.url}`, 404);
     if (options.record !== false) model.otherRequests.push({ endpoint, body });
     if (await inject(faults[endpoint]?.shift() ?? {}, res, false)) return;

@@ -45,7 +45,10 @@ function completionEvents(answer: Answer, body: any) {
   });
   return {
     start: [chunk({ role: 'assistant', content: '', refusal: answer.refusal, reasoning_details: details(answer) })],
-    middle: [...answer.pieces.map((content) => chunk({ content })), ...calls.map((call) => chunk({ tool_calls: [call] }))],
+    middle: [
+      ...answer.pieces.map((content) => chunk({ content })),
+      ...calls.map((call) => chunk({ tool_calls: [call] })),
+    ],
     end: [
       chunk({}, finishOf(answer)),
       ...(body.stream_options?.include_usage && answer.usage ? [{ choices: [], usage: chatUsage(answer) }] : []),
@@ -70,7 +73,11 @@ function response({ model, pieces, calls, refusal, finish, reasoning, usage }: A
       ...(refusal || pieces.length > 0 ? [{ type: 'message', id: 'msg_1', role: 'assistant', content: [part] }] : []),
       ...calls.map(({ id, ...call }) => ({ type: 'function_call', id: `fc_${id}`, call_id: id, ...call })),
     ],
-    usage: usage && { input_tokens: usage.input, output_tokens: usage.output, total_tokens: usage.input + usage.output },
+    usage: usage && {
+      input_tokens: usage.input,
+      output_tokens: usage.output,
+      total_tokens: usage.input + usage.output,
+    },
   };
 }
 
