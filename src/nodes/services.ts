@@ -1,6 +1,7 @@
 import type { Http } from '../http/types.ts';
 import type { KnowledgeSearch } from '../knowledge/types.ts';
 import type { Mcp } from '../mcp/types.ts';
+import type { Models } from '../models/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import type { Secrets } from '../secrets/types.ts';
 
@@ -11,4 +12,5 @@ export interface Services {
   sandbox: Sandbox;
   secrets: Secrets;
   knowledge: KnowledgeSearch;
+  models: Models;
 }
