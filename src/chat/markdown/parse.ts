@@ -1,7 +1,4 @@
-import type * as md from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { gfmFromMarkdown } from 'mdast-util-gfm';
-import { gfm } from 'micromark-extension-gfm';
+import MarkdownIt, { type Token } from 'markdown-it';
 import type { Block, Inline } from './tree.ts';
 
 export interface ParseOptions {
@@ -11,15 +8,44 @@ export interface ParseOptions {
   revealLinks?: boolean;
 }
 
-// Without these constructs nothing in a text can vanish: `<div>` and `[1]: https://…` stay as they were written.
-const DISABLED = ['htmlFlow', 'htmlText', 'definition', 'gfmFootnoteDefinition', 'codeIndented', 'setextUnderline'];
-const SYNTAX = {
-  extensions: [gfm({ singleTilde: false }), { disable: { null: DISABLED } }],
-  mdastExtensions: [gfmFromMarkdown()],
-};
+type Node = { token: Token; children: Node[] };
+type Context = ParseOptions & { lines: string[] };
+
+const MAX_DEPTH = 12;
 const SAFE_URL = /^(https?:\/\/|mailto:)[^\s<>]{1,1000}$/i;
+const STYLES = { em_open: 'emphasis', strong_open: 'strong', s_open: 'delete' } as const;
+
+// markdown-it rather than micromark, which took 6 s over 8 kB of nested lists. Without these rules and HTML, nothing
+// in a text can vanish: `<div>` and `[1]: the handbook` stay as they were written.
+const parser = new MarkdownIt({ linkify: true }).disable(['reference', 'code', 'lheading']);
+parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+parser.normalizeLinkText = (url) => url;
+// At its own nesting limit the parser drops the rest of the text, so deep blocks become paragraphs before that.
+const paragraphRule = parser.block.ruler.getRules('').at(-1);
+parser.block.ruler.before(
+  'table',
+  'deep',
+  (state, ...at) => state.level > MAX_DEPTH && !!paragraphRule?.(state, ...at),
+);
 
 const text = (value: string): Inline => ({ type: 'text', value });
+
+/** Nests a flat list of opening and closing tokens. Past `depth` their content is kept without them. */
+function nest(tokens: Token[], depth: number): Node[] {
+  const root: Node[] = [];
+  const open = [root];
+  for (const token of tokens) {
+    const siblings = open.at(-1) ?? root;
+    const node = { token, children: [] };
+    if (token.nesting === -1) open.pop();
+    else if (token.nesting === 1 && open.length > depth) open.push(siblings);
+    else {
+      siblings.push(node);
+      if (token.nesting === 1) open.push(node.children);
+    }
+  }
+  return root;
+}
 
 function withMentions(value: string, mentions: string[]): Inline[] {
   const [mention, ...others] = mentions;
@@ -33,65 +59,87 @@ function withMentions(value: string, mentions: string[]): Inline[] {
 }
 
 function toLink(url: string, label: Inline[], options: ParseOptions): Inline[] {
-  const [only, second] = label;
-  const written = only?.type === 'text' && !second ? only.value : undefined;
-  // The parser completes `www.…` and e-mail addresses, which the platforms link by themselves.
-  if (url === `mailto:${written}` || url === `http://${written}`) return label;
   const address: Inline = SAFE_URL.test(url) ? { type: 'link', url, children: [text(url)] } : text(url);
-  if (!only || written === url) return [address];
+  const [only, second] = label;
+  if (!only || (!second && only.type === 'text' && only.value === url)) return [address];
   if (options.revealLinks || address.type === 'text') return [...label, text(' ('), address, text(')')];
   return [{ type: 'link', url, children: label }];
 }
 
-function toInlines(nodes: md.PhrasingContent[], options: ParseOptions): Inline[] {
-  return nodes.flatMap((node): Inline[] => {
-    switch (node.type) {
-      case 'emphasis':
-      case 'strong':
-      case 'delete':
-        return [{ type: node.type, children: toInlines(node.children, options) }];
-      case 'inlineCode':
-        return [{ type: 'inlineCode', value: node.value }];
-      case 'break':
-        return [text('\n')];
-      case 'link':
-        return toLink(node.url, toInlines(node.children, options), options);
-      case 'image':
-        return toLink(node.url, node.alt ? [text(node.alt)] : [], options);
-      default:
-        return 'value' in node ? withMentions(node.value, options.mentions ?? []) : [];
+function toInline({ token, children }: Node, options: ParseOptions): Inline[] {
+  switch (token.type) {
+    case 'em_open':
+    case 'strong_open':
+    case 's_open':
+      return [{ type: STYLES[token.type], children: toInlines(children, options) }];
+    case 'code_inline':
+      return [{ type: 'inlineCode', value: token.content }];
+    case 'softbreak':
+    case 'hardbreak':
+      return [text('\n')];
+    case 'link_open': {
+      // A bare address keeps its own spelling, which the parser would percent-encode.
+      if (token.info === 'auto') return toLink(children[0]?.token.content ?? '', [], options);
+      return toLink(String(token.attrGet('href')), toInlines(children, options), options);
     }
-  });
+    case 'image':
+      return toLink(String(token.attrGet('src')), withMentions(token.content, []), options);
+    case 'inline':
+      return toInlines(nest(token.children ?? [], MAX_DEPTH), options);
+    default:
+      return withMentions(token.content, options.mentions ?? []);
+  }
 }
 
-function toBlocks(nodes: md.RootContent[], options: ParseOptions): Block[] {
-  return nodes.flatMap((node): Block[] => {
-    switch (node.type) {
-      case 'paragraph':
-        return [{ type: 'paragraph', children: toInlines(node.children, options) }];
-      case 'heading':
-        return [{ type: 'heading', depth: node.depth, children: toInlines(node.children, options) }];
-      case 'blockquote':
-        return [{ type: 'blockquote', children: toBlocks(node.children, options) }];
-      case 'code':
-        return [{ type: 'code', lang: node.lang?.match(/^[\w+#.-]{1,24}$/)?.[0], value: node.value }];
-      case 'list': {
-        const items = node.children.map((item) => ({
-          checked: item.checked ?? undefined,
-          children: toBlocks(item.children, options),
-        }));
-        return [{ type: 'list', start: node.ordered ? (node.start ?? 1) : undefined, items }];
-      }
-      case 'table': {
-        const rows = node.children.map((row) => row.children.map((cell) => toInlines(cell.children, options)));
-        return [{ type: 'table', rows }];
-      }
-      default:
-        return [{ type: 'thematicBreak' }];
-    }
-  });
+function toInlines(nodes: Node[], options: ParseOptions): Inline[] {
+  const inlines: Inline[] = [];
+  for (const inline of nodes.flatMap((node) => toInline(node, options))) {
+    const last = inlines.at(-1);
+    if (last?.type === 'text' && inline.type === 'text') last.value += inline.value;
+    else inlines.push(inline);
+  }
+  return inlines;
 }
 
-export function parseMarkdown(source: string, options: ParseOptions = {}): Block[] {
-  return toBlocks(fromMarkdown(source.toWellFormed(), SYNTAX).children, options);
+function toTable({ token, children }: Node, context: Context): Block {
+  const rows = children.flatMap((section) => section.children);
+  const lines = context.lines.slice(...(token.map ?? [0, 0]));
+  const width = rows[0]?.children.length ?? 0;
+  const cellsIn = (line: string): number => line.replace(/^[\s>]*\|?|\|\s*$/g, '').split(/(?<!\\)\|/).length;
+  // The parser drops cells that the header lacks, which a `|` inside a cell's code is enough to cause.
+  if (lines.some((line) => cellsIn(line) > width)) return { type: 'code', value: lines.join('\n') };
+  return { type: 'table', rows: rows.map((row) => row.children.map((cell) => toInlines(cell.children, context))) };
+}
+
+function toBlock(node: Node, context: Context): Block {
+  const { token, children } = node;
+  const blocks = (nodes: Node[]): Block[] => nodes.map((child) => toBlock(child, context));
+  switch (token.type) {
+    case 'heading_open':
+      return { type: 'heading', depth: token.markup.length, children: toInlines(children, context) };
+    case 'blockquote_open':
+      return { type: 'blockquote', children: blocks(children) };
+    case 'fence': {
+      const [info, value] = [token.info.trim(), token.content.replace(/\n$/, '')];
+      if (/^[a-z0-9_+#.-]{0,24}$/i.test(info)) return { type: 'code', lang: info || undefined, value };
+      return { type: 'code', value: `${info}\n${value}` };
+    }
+    case 'bullet_list_open':
+    case 'ordered_list_open': {
+      const start = token.tag === 'ol' ? Number(token.attrGet('start') ?? 1) : undefined;
+      return { type: 'list', start, items: children.map((item) => ({ children: blocks(item.children) })) };
+    }
+    case 'table_open':
+      return toTable(node, context);
+    case 'hr':
+      return { type: 'thematicBreak' };
+    default:
+      return { type: 'paragraph', children: toInlines(children, context) };
+  }
+}
+
+export function parseMarkdown(markdown: string, options: ParseOptions = {}): Block[] {
+  const source = markdown.toWellFormed().replace(/\r\n?/g, '\n');
+  const context = { ...options, lines: source.split('\n') };
+  return nest(parser.parse(source, {}), Number.POSITIVE_INFINITY).map((node) => toBlock(node, context));
 }
