@@ -32,6 +32,8 @@ export type IncomingMessage = {
   /** Where it was written: `thread` is absent for a message in the channel itself. */
   place: Place;
   author: Person;
+  /** Epoch milliseconds, by the platform. */
+  sentAt: number;
   /** Plain text less the bot's mention, as well as it can be had with no request. */
   text: string;
   /** The text in the platform's markup, only where it holds names that `plainText` has to look up. */
