@@ -49,13 +49,20 @@ function* batches(texts: string[]): Generator<string[]> {
   if (batch.length > 0) yield batch;
 }
 
+/** Some servers send numbers though asked for base64. Left to decode those, the client gives wrong vectors silently. */
+function toVector(embedding: number[] | string): number[] {
+  if (typeof embedding !== 'string') return embedding;
+  return Array.from(new Float32Array(new Uint8Array(Buffer.from(embedding, 'base64')).buffer));
+}
+
 export async function embed({ client, target, options }: Call, texts: string[]): Result<'embed'> {
   const vectors: number[][] = [];
   let tokens = 0;
   for (const input of batches(texts)) {
-    const answer = await client.embeddings.create({ model: target.model, input }, options);
+    const answer = await client.embeddings.create({ model: target.model, input, encoding_format: 'base64' }, options);
     if (answer?.data?.length !== input.length) throw unexpected(answer, target);
-    for (const { embedding } of answer.data.sort((a, b) => a.index - b.index)) vectors.push(embedding);
+    for (const { embedding } of answer.data.sort((a, b) => a.index - b.index)) vectors.push(toVector(embedding));
+    if (vectors.some((vector) => !vector?.length)) throw unexpected(answer, target);
     tokens += answer.usage?.prompt_tokens ?? 0;
   }
   return { vectors, usage: usageOf(tokens) };

@@ -1,3 +1,4 @@
+import type { Secrets } from '../secrets/types.ts';
 import { lazy } from '../support/lazy.ts';
 import type * as Calls from './calls.ts';
 import { checkProviders } from './check.ts';
@@ -7,32 +8,32 @@ import type { CallOptions, Models } from './types.ts';
 
 export interface ModelsOptions {
   env: Env;
-  /** Hides stored secrets. Every text passes through it on its way to a provider. */
-  mask?: (text: string) => string;
+  /** Their values are hidden in every text on its way to a provider. */
+  secrets?: Pick<Secrets, 'open'>;
 }
 
-export function createModels({ env, mask = (text) => text }: ModelsOptions): Models {
+export function createModels({ env, secrets }: ModelsOptions): Models {
   const providers = readProviders(env);
   const load = lazy(() => import('./calls.ts'));
   let transport: Transport | undefined;
 
-  // Half of a surrogate pair makes a provider refuse the whole request.
-  const clean = (text: string): string => mask(text).toWellFormed();
-
   async function send<T>(
     target: Target,
     options: CallOptions,
-    body: (calls: typeof Calls, call: Call) => Promise<T>,
+    body: (calls: typeof Calls, call: Call, clean: (text: string) => string) => Promise<T>,
   ): Promise<T> {
     const calls = await load();
+    const vault = await secrets?.open();
+    // Half of a surrogate pair makes a provider refuse the whole request.
+    const clean = (text: string): string => (vault ? vault.mask(text) : text).toWellFormed();
     transport ??= calls.createTransport();
-    return transport.call(target, options, (call) => body(calls, call));
+    return transport.call(target, options, (call) => body(calls, call, clean));
   }
 
   return {
     defaults: providers.defaults,
     chat: async (request) =>
-      send(providers.resolve('chat', request.model), request, (calls, call) =>
+      send(providers.resolve('chat', request.model), request, (calls, call, clean) =>
         calls.chat(call, {
           ...request,
           system: request.system && clean(request.system),
@@ -41,15 +42,15 @@ export function createModels({ env, mask = (text) => text }: ModelsOptions): Mod
         }),
       ),
     embed: async (request) =>
-      send(providers.resolve('embedding', request.model), request, (calls, call) =>
+      send(providers.resolve('embedding', request.model), request, (calls, call, clean) =>
         calls.embed(call, request.texts.map(clean)),
       ),
     moderate: async (request) =>
-      send(providers.resolve('moderation', request.model), request, (calls, call) =>
+      send(providers.resolve('moderation', request.model), request, (calls, call, clean) =>
         calls.moderate(call, clean(request.text)),
       ),
     image: async (request) =>
-      send(providers.resolve('image', request.model), request, (calls, call) =>
+      send(providers.resolve('image', request.model), request, (calls, call, clean) =>
         calls.image(call, { ...request, prompt: clean(request.prompt) }),
       ),
     check: () =>

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { createModels } from '../../src/models/models.ts';
 import { strictForm } from '../../src/models/strict.ts';
+import { createMask } from '../../src/secrets/mask.ts';
 import { faultsOf, readRequest } from '../support/model-rules.ts';
 import { embedWords, PNG, startModelServer } from '../support/model-server.ts';
 import { frame } from '../support/model-wire.ts';
@@ -109,7 +110,8 @@ describe.each([
 });
 
 describe('one provider', () => {
-  const models = createModels({ env: server.env, mask: (text) => text.replaceAll('hunter2', '***') });
+  const vault = { values: {}, mask: createMask([['PASSWORD', 'hunter2']]) };
+  const models = createModels({ env: server.env, secrets: { open: async () => vault } });
   afterAll(() => models.close());
 
   test.each([
