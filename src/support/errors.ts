@@ -56,3 +56,6 @@ export class Refusal extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The process cannot start as it is set up. The message is all that the operator needs, so no stack is shown. */
+export class SetupError extends Error {}

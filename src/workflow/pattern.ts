@@ -1,0 +1,23 @@
+import { LRUCache } from 'lru-cache';
+import { RE2JS } from 're2js';
+import { messageOf, StepError } from '../support/errors.ts';
+
+const compiled = new LRUCache<string, RE2JS>({ max: 500 });
+const MAX_LENGTH = 2000;
+
+/** Compiles a user's regular expression for an engine that takes linear time on any text. `(?i)` ignores case. */
+export function compilePattern(source: string): RE2JS {
+  let pattern = compiled.get(source);
+  try {
+    if (source.length > MAX_LENGTH) throw new Error(`it is longer than ${MAX_LENGTH} characters`);
+    pattern ??= RE2JS.compile(RE2JS.translateRegExp(source));
+  } catch (error) {
+    throw new StepError(
+      'fatal',
+      `Cannot use the regular expression ${JSON.stringify(source.slice(0, 80))}: ${messageOf(error)}. ` +
+        'Patterns use RE2 syntax, which has no look-around or back-references.',
+    );
+  }
+  compiled.set(source, pattern);
+  return pattern;
+}
