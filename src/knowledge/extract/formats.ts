@@ -22,7 +22,11 @@ const FORMATS = new Map<string, Format>([
   ['.log', 'text'],
 ]);
 
-export const EXTENSIONS = [...FORMATS.keys()];
+export const UNKNOWN_FORMAT = `This kind of file cannot be read. Save it as one of: ${[...FORMATS.keys()].join(', ')}.`;
+
+export function megabytes(bytes: number): string {
+  return `${bytes / 2 ** 20} MB`;
+}
 
 /** Undefined for a kind of file that cannot be read. */
 export function formatOf(name: string): Format | undefined {
@@ -32,7 +36,7 @@ export function formatOf(name: string): Format | undefined {
 /** A piece of a document, in reading order. */
 export interface Block {
   text: string;
-  /** Set on a heading, from 1 for the topmost. */
+  /** Set on a heading. A lower level ranks higher. */
   level?: number;
   page?: number;
 }

@@ -1,0 +1,105 @@
+import { type ChildNode, type Element, isTag, isText } from 'domhandler';
+import { DomUtils, parseDocument } from 'htmlparser2';
+import type { Block } from './formats.ts';
+import { tableBlocks } from './table.ts';
+
+const UNSEEN = new Set('script style template noscript svg iframe nav select'.split(' '));
+const BLOCKS = new Set(
+  `address article aside blockquote body caption dd details div dl dt fieldset figcaption figure footer form header hr
+   li main ol p section summary table td th title tr ul`.split(/\s+/),
+);
+const HEADING = /^h([1-6])$/;
+/** The ids that Word's notes get in mammoth's HTML. */
+const NOTE_ID = /^(foot|end)note-\d+$/;
+const MAX_SPAN = 100;
+
+function isUnseen({ name, attribs }: Element): boolean {
+  return (
+    UNSEEN.has(name) || 'hidden' in attribs || /display\s*:\s*none|visibility\s*:\s*hidden/i.test(attribs.style ?? '')
+  );
+}
+
+function childrenNamed(parent: Element, ...names: string[]): Element[] {
+  return parent.children.filter(isTag).filter((child) => names.includes(child.name) && !isUnseen(child));
+}
+
+/** A cell that spans rows is repeated in each, and one that spans columns keeps the later cells in their columns. */
+function gridOf(table: Element, textOf: (cell: Element) => string): string[][] {
+  const rows = childrenNamed(table, 'thead', 'tbody', 'tfoot', 'tr').flatMap((part) =>
+    part.name === 'tr' ? [part] : childrenNamed(part, 'tr'),
+  );
+  const grid = rows.map((): string[] => []);
+  const span = (value: string | undefined): number => Math.min(MAX_SPAN, Math.max(1, Number(value) || 1));
+  rows.forEach((row, top) => {
+    let left = 0;
+    for (const cell of childrenNamed(row, 'td', 'th')) {
+      while (grid[top]?.[left] !== undefined) left++;
+      const text = textOf(cell);
+      for (const line of grid.slice(top, top + span(cell.attribs.rowspan))) {
+        for (let column = 0; column < span(cell.attribs.colspan); column++) line[left + column] = column ? '' : text;
+      }
+    }
+  });
+  return grid.map((row) => Array.from(row, (cell) => cell ?? ''));
+}
+
+function blocksOf(nodes: ChildNode[], notes: Map<string, Element>): Block[] {
+  const blocks: Block[] = [];
+  let text = '';
+  /** Link targets and footnotes follow their paragraph, so that its sentences stay whole. */
+  let asides: string[] = [];
+
+  const textOf = (element: Element, known = notes): string =>
+    blocksOf(element.children, known)
+      .map((block) => block.text)
+      .join(' ');
+
+  function flush(): void {
+    const lines = [...text.replace(/ +/g, ' ').split('\n'), ...asides].map((line) => line.trim()).filter(Boolean);
+    if (lines.length > 0) blocks.push({ text: lines.join('\n') });
+    text = '';
+    asides = [];
+  }
+
+  function visitLink(link: Element): void {
+    const href = link.attribs.href ?? '';
+    if (/^#(foot|end)note-ref-/.test(href)) return;
+    link.children.forEach(visit);
+    const note = notes.get(href);
+    if (note) asides.push(`${DomUtils.textContent(link)} ${textOf(note, new Map())}`);
+    else if (/^https?:/.test(href) && !DomUtils.textContent(link).includes(href)) asides.push(`(${href})`);
+  }
+
+  function visit(node: ChildNode): void {
+    if (isText(node)) text += node.data.replace(/\s+/g, ' ');
+    if (!isTag(node) || isUnseen(node) || notes.has(`#${node.attribs.id}`)) return;
+    const level = HEADING.exec(node.name)?.[1];
+    const isBlock = level !== undefined || node.name === 'pre' || BLOCKS.has(node.name);
+    if (isBlock) flush();
+    if (level) blocks.push({ text: textOf(node), level: Number(level) });
+    else if (node.name === 'pre') blocks.push({ text: DomUtils.innerText(node).trim() });
+    else if (node.name === 'br') text += '\n';
+    else if (node.name === 'a') visitLink(node);
+    else if (node.name === 'table' && holdsData(node)) {
+      childrenNamed(node, 'caption').forEach(visit);
+      for (const row of tableBlocks(gridOf(node, textOf))) blocks.push(row);
+    } else node.children.forEach(visit);
+    if (isBlock) flush();
+  }
+
+  nodes.forEach(visit);
+  flush();
+  return blocks;
+}
+
+/** A table with headings or other tables inside only lays out the page. */
+function holdsData(table: Element): boolean {
+  const hasRows = childrenNamed(table, 'thead', 'tbody', 'tr').length > 0;
+  return hasRows && !DomUtils.existsOne(({ name }) => name === 'table' || HEADING.test(name), table.children);
+}
+
+export function htmlBlocks(html: string, { wordNotes = false } = {}): Block[] {
+  const { children } = parseDocument(html);
+  const notes = wordNotes ? DomUtils.findAll(({ attribs }) => NOTE_ID.test(attribs.id ?? ''), children) : [];
+  return blocksOf(children, new Map(notes.map((note) => [`#${note.attribs.id}`, note])));
+}

@@ -1,0 +1,62 @@
+import { promisify } from 'node:util';
+import yauzl from 'yauzl';
+import { LIMITS } from '../../limits.ts';
+import { type Block, megabytes, UnreadableFile } from './formats.ts';
+import { htmlBlocks } from './html.ts';
+import { tableBlocks } from './table.ts';
+
+/** Office keeps encrypted files, and those from before 2007, in this container instead of a ZIP archive. */
+const COMPOUND_FILE = 'd0cf11e0';
+
+/** Refuses by the sizes that the archive declares, before anything is unpacked. The memory limit stops one that lies. */
+async function checkArchive(buffer: Buffer): Promise<void> {
+  if (buffer.toString('hex', 0, 4) === COMPOUND_FILE) {
+    throw new UnreadableFile(
+      'The file is protected by a password, or has a format from before 2007. Save it as DOCX or XLSX with no password.',
+    );
+  }
+  const archive = await promisify<Buffer, yauzl.ZipFile>(yauzl.fromBuffer)(buffer);
+  let expanded = 0;
+  await new Promise((resolve, reject) => {
+    archive.on('entry', (entry: yauzl.Entry) => {
+      expanded += entry.uncompressedSize;
+    });
+    archive.on('end', resolve).on('error', reject);
+  });
+  if (expanded > LIMITS.knowledgeExpandedBytes) {
+    throw new UnreadableFile(`The file expands to more than ${megabytes(LIMITS.knowledgeExpandedBytes)}. Split it.`);
+  }
+}
+
+export async function docxBlocks(buffer: Buffer): Promise<Block[]> {
+  await checkArchive(buffer);
+  const { default: mammoth } = await import('mammoth');
+  const { value } = await mammoth.convertToHtml(
+    { buffer },
+    {
+      styleMap: ["p[style-name='Title'] => h1:fresh"],
+      convertImage: mammoth.images.imgElement(async () => ({ src: '' })),
+    },
+  );
+  return htmlBlocks(value, { wordNotes: true });
+}
+
+function cellText(cell: unknown): string {
+  if (cell instanceof Date) {
+    const rounded = new Date(Math.round(cell.getTime() / 1000) * 1000).toISOString();
+    // A time of day alone is stored as a moment of the spreadsheet's day zero.
+    return rounded.replace(/^1899-12-3\dT|T00:00:00|\.000Z/g, '').replace('T', ' ');
+  }
+  // A spreadsheet shows 15 digits, which hides the error of binary fractions.
+  if (typeof cell === 'number' && !Number.isInteger(cell)) return String(Number(cell.toPrecision(15)));
+  return String(cell ?? '');
+}
+
+export async function xlsxBlocks(buffer: Buffer): Promise<Block[]> {
+  await checkArchive(buffer);
+  const { default: readSheets } = await import('read-excel-file/node');
+  return (await readSheets(buffer)).flatMap(({ sheet, data }) => {
+    const rows = tableBlocks(data.map((row) => row.map(cellText)));
+    return rows.length > 0 ? [{ text: sheet, level: 1 }, ...rows] : [];
+  });
+}
