@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import type { Attachment, ChatHost, IncomingMessage, Person, Place } from '../../src/chat/adapter.ts';
+import type { Identity } from './client.ts';
+import { mentionsUser, opensWithMention, toPlainText, unnamedIds } from './markup.ts';
+
+const optional = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? undefined);
+
+const file = z.object({
+  id: z.string(),
+  name: optional,
+  mimetype: optional,
+  size: z.number().nullish(),
+  url_private: optional,
+});
+
+/** A person's message. Edits, joins and whatever a bot wrote do not fit. */
+const message = z.object({
+  type: z.enum(['message', 'app_mention']),
+  subtype: z.enum(['file_share', 'thread_broadcast']).nullish(),
+  bot_id: z.null().optional(),
+  user: z.string(),
+  user_team: optional,
+  team: optional,
+  channel: z.string(),
+  channel_type: optional,
+  ts: z.string(),
+  thread_ts: optional,
+  text: optional,
+  files: z.array(file).default([]),
+});
+
+const thumbsDown = z.object({
+  type: z.enum(['reaction_added', 'reaction_removed']),
+  reaction: z.string().regex(/^(-1|thumbsdown)(::|$)/),
+  user: z.string(),
+  item_user: z.string(),
+  item: z.object({ channel: z.string(), ts: z.string() }),
+});
+
+const callback = z.object({
+  team_id: optional,
+  authorizations: z.array(z.object({ team_id: optional })).nullish(),
+  event: z.discriminatedUnion('type', [message, thumbsDown]),
+});
+
+export function placeOf(space: string | undefined, channel: string, thread?: string): Place {
+  return { space, channel, thread, isDirect: channel.startsWith('D') || undefined };
+}
+
+export function personOf(id: string, team: string | undefined, { space }: Place): Person {
+  return { id, space: team === space ? undefined : team };
+}
+
+function toAttachment({ id, name, mimetype, size, url_private }: z.infer<typeof file>): Attachment {
+  return {
+    id,
+    name: name ?? id,
+    mediaType: mimetype ?? 'application/octet-stream',
+    size: size ?? 0,
+    url: url_private ?? '',
+  };
+}
+
+function toIncoming(event: z.infer<typeof message>, space: string | undefined, bot: Identity): IncomingMessage {
+  const markup = event.text ?? '';
+  const place = placeOf(space, event.channel, event.thread_ts === event.ts ? undefined : event.thread_ts);
+  if (event.channel_type === 'im') place.isDirect = true;
+  const mentionsBot = event.type === 'app_mention' || mentionsUser(markup, bot.userId);
+  return {
+    id: event.ts,
+    sentAt: Math.floor(Number(event.ts) * 1000),
+    place,
+    author: personOf(event.user, event.user_team ?? event.team, place),
+    text: toPlainText(markup, bot.userId),
+    markup: unnamedIds(markup, bot.userId).length > 0 ? markup : undefined,
+    mentionsBot,
+    addressesOther: !mentionsBot && opensWithMention(markup),
+    attachments: event.files.map(toAttachment),
+  };
+}
+
+/** Hands an Events API callback to the host, if it is of a kind that matters. Resolves once it is stored. */
+export async function storeEvent(body: unknown, host: ChatHost, bot: Identity): Promise<void> {
+  const { data } = callback.safeParse(body);
+  if (!data || data.event.user === bot.userId || data.event.user === 'USLACKBOT') return;
+  const { event } = data;
+  // In a channel shared between organisations, `team_id` may be the author's.
+  const space = data.authorizations?.[0]?.team_id ?? bot.teamId ?? data.team_id;
+  if (!('reaction' in event)) return host.onMessage(toIncoming(event, space, bot));
+  if (event.item_user !== bot.userId) return;
+  return host.onThumbsDown({
+    place: placeOf(space, event.item.channel),
+    messageId: event.item.ts,
+    person: { id: event.user },
+    removed: event.type === 'reaction_removed',
+  });
+}

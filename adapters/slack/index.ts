@@ -1,0 +1,39 @@
+import type { ChatAdapter, PlatformLimits } from '../../src/chat/adapter.ts';
+import { checkSlack } from './check.ts';
+import { createClient } from './client.ts';
+import { listen } from './listener.ts';
+import { createNames } from './names.ts';
+import type { SlackOptions } from './options.ts';
+import { createReader } from './reader.ts';
+import { render } from './render.ts';
+import { createSender } from './sender.ts';
+
+const LIMITS: PlatformLimits = {
+  // A Markdown block and a stream hold 12,000 each, and so, roughly, do all the blocks of a card together.
+  text: 11_500,
+  cardText: 3500,
+  cardVerbatim: 3000,
+  formValue: 3000,
+  formFields: 100,
+  // 50 edits a minute.
+  previewEveryMs: 1200,
+  // A status lasts an hour, and a reaction until it is removed.
+  workingEveryMs: 30 * 60_000,
+};
+
+export function createSlackAdapter(options: SlackOptions): ChatAdapter {
+  const client = createClient(options);
+  const names = createNames(client);
+  const reader = createReader({ client, names });
+  return {
+    platform: 'slack',
+    limits: LIMITS,
+    listensAlone: false,
+    render,
+    reader,
+    sender: createSender({ client, names }),
+    threadId: ({ space = '', channel, thread }) => `slack:${space}:${channel}${thread ? `:${thread}` : ''}`,
+    listen: (host) => listen({ ...options, client, reader, host }),
+    check: () => checkSlack(client, options),
+  };
+}

@@ -1,0 +1,143 @@
+import type { App, BlockButtonAction, SlashCommand, ViewSubmitAction } from '@slack/bolt';
+import type { Answer, ChatHost, Place, Reader } from '../../src/chat/adapter.ts';
+import { messageOf } from '../../src/support/errors.ts';
+import type { Log } from '../../src/support/log.ts';
+import { formView, textBody } from './blocks.ts';
+import { type SlackClient, slackCode } from './client.ts';
+import { personOf, placeOf } from './events.ts';
+import { escapeText } from './markup.ts';
+
+/** Slack gives up on an interaction after 3 s, the network's share included. */
+const ACK_WITHIN_MS = 2200;
+
+const privately = (text: string): Answer => ({ kind: 'private', text });
+const FAILED = privately('That did not go through. Please try again in a moment.');
+const NO_FORM = 'The form could not be opened. Please try again.';
+
+interface Exchange {
+  answer: Promise<Answer>;
+  place: Place;
+  triggerId: string;
+  /** Acknowledges. Returns true if the acknowledgement carried the answer, which is absent where it is late. */
+  acknowledge(answer: Answer | undefined): Promise<boolean>;
+  tell(text: string): Promise<unknown>;
+}
+
+export interface InteractionOptions {
+  client: SlackClient;
+  reader: Reader;
+  host: ChatHost;
+  log: Log;
+}
+
+function unlessLate(answer: Promise<Answer>): Promise<Answer | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ACK_WITHIN_MS, undefined);
+    void answer.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
+
+export function handleInteractions(app: App, { client, reader, host, log }: InteractionOptions): void {
+  /** The acknowledgement waits for the host to store the interaction, for as long as Slack allows. */
+  async function conclude({ answer: pending, place, triggerId, acknowledge, tell }: Exchange): Promise<void> {
+    const settled = pending.catch((error: unknown) => {
+      log.error({ channel: place.channel, cause: messageOf(error) }, 'A Slack interaction failed');
+      return FAILED;
+    });
+    // The person still gets the answer if the socket has closed meanwhile.
+    if (await acknowledge(await unlessLate(settled)).catch(() => false)) return;
+    const answer = await settled;
+    if (answer.kind === 'private') await tell(answer.text);
+    if (answer.kind === 'invalid') await tell(escapeText(Object.values(answer.errors).join('\n')));
+    if (answer.kind === 'form') {
+      const view = formView(answer.form, JSON.stringify(place));
+      await client
+        .call((web) => web.views.open({ trigger_id: triggerId, view }))
+        .catch((error: unknown) => {
+          log.warn({ cause: messageOf(error) }, 'A Slack form did not open');
+          return tell(NO_FORM);
+        });
+    }
+  }
+
+  const whisper = (user: string, { channel, thread }: Place, text: string): Promise<unknown> =>
+    client.call((web) => web.chat.postEphemeral({ channel, thread_ts: thread, user, ...textBody(text) }));
+
+  /** A command can be typed anywhere, but its result can be posted only where the bot is. */
+  async function isOutside({ channel }: Place): Promise<boolean> {
+    return client.web.conversations.info({ channel }).then(
+      (info) => info.channel?.is_member === false,
+      (error: unknown) => slackCode(error) === 'channel_not_found',
+    );
+  }
+
+  async function runCommand(command: SlashCommand, place: Place): Promise<Answer> {
+    const [outside, text] = await Promise.all([isOutside(place), reader.plainText(command.text ?? '')]);
+    if (outside) {
+      const { botName } = await client.identity();
+      return privately(`I am not in this conversation. Add me with \`/invite @${botName}\`, or message me directly.`);
+    }
+    const person = { id: command.user_id };
+    return host.onCommand({ id: command.trigger_id, name: command.command.slice(1), text, person, place });
+  }
+
+  app.action<BlockButtonAction>({ type: 'block_actions' }, async ({ body, action, ack }) => {
+    const { user, container, message } = body;
+    const space = (await client.identity()).teamId ?? body.team?.id ?? user.team_id;
+    const messageId: string = container?.message_ts ?? message?.ts;
+    const thread = container?.thread_ts ?? message?.thread_ts;
+    const place = placeOf(space, body.channel?.id ?? container.channel_id, thread === messageId ? undefined : thread);
+    await conclude({
+      answer: host.onClick({
+        action: action.action_id,
+        person: personOf(user.id, user.team_id, place),
+        place,
+        messageId,
+      }),
+      place,
+      triggerId: body.trigger_id,
+      acknowledge: () => ack().then(() => false),
+      tell: (text) => whisper(user.id, place, text),
+    });
+  });
+
+  app.view<ViewSubmitAction>({ type: 'view_submission' }, async ({ body, view, ack }) => {
+    const place: Place = JSON.parse(view.private_metadata);
+    const person = personOf(body.user.id, body.user.team_id, place);
+    const values = Object.fromEntries(
+      Object.entries(view.state.values).map(([name, { value: input }]) => [
+        name,
+        input?.value ?? input?.selected_option?.value ?? '',
+      ]),
+    );
+    await conclude({
+      answer: host.onSubmit({ id: view.id, form: view.callback_id, values, person, place }),
+      place,
+      triggerId: body.trigger_id,
+      async acknowledge(answer) {
+        // A failure keeps the form open, so that what was typed is not lost.
+        const [first] = Object.keys(values);
+        const failure = answer === FAILED && answer.kind === 'private' && first ? { [first]: answer.text } : undefined;
+        const errors = answer?.kind === 'invalid' ? answer.errors : failure;
+        await (errors ? ack({ response_action: 'errors', errors }) : ack());
+        return errors !== undefined;
+      },
+      tell: (text) => whisper(person.id, place, text),
+    });
+  });
+
+  app.command(/./, async ({ command, ack, respond }) => {
+    const place = placeOf((await client.identity()).teamId ?? command.team_id, command.channel_id);
+    const reply = (text: string) => ({ response_type: 'ephemeral' as const, ...textBody(text) });
+    await conclude({
+      answer: runCommand(command, place),
+      place,
+      triggerId: command.trigger_id,
+      async acknowledge(answer) {
+        await (answer?.kind === 'private' ? ack(reply(answer.text)) : ack());
+        return answer?.kind === 'private';
+      },
+      tell: (text) => respond(reply(text)),
+    });
+  });
+}

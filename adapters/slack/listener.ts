@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App, type Receiver, type ReceiverEvent } from '@slack/bolt';
+import type { Connection, Listener } from '../../src/chat/adapter.ts';
+import { messageOf } from '../../src/support/errors.ts';
+import { missingScopes, NO_WAY_IN } from './check.ts';
+import { lacksScope, silentLogger, toChatError } from './client.ts';
+import { storeEvent } from './events.ts';
+import { createHttpReceiver } from './http-receiver.ts';
+import { handleInteractions, type InteractionOptions } from './interactions.ts';
+import type { SlackOptions } from './options.ts';
+import { holdSocket, verifyAppToken } from './socket.ts';
+
+const LONGEST_PAUSE_MS = 30_000;
+/** A connection that lasted this long is taken to have been sound. */
+const STEADY_MS = 5000;
+
+function createApp(receiver: Receiver, options: InteractionOptions): App {
+  const { client, host, log } = options;
+
+  // Bolt acknowledges an event before any listener runs, which would lose it if it could not be stored.
+  class StoringApp extends App {
+    override async processEvent(incoming: ReceiverEvent): Promise<void> {
+      if (incoming.body.type !== 'event_callback') return super.processEvent(incoming);
+      try {
+        await storeEvent(incoming.body, host, await client.identity());
+      } catch (error) {
+        log.error(
+          { eventId: incoming.body.event_id, cause: messageOf(error) },
+          'A Slack event was left unacknowledged',
+        );
+        throw error;
+      }
+      await incoming.ack();
+    }
+  }
+
+  const app = new StoringApp({
+    receiver,
+    logger: silentLogger,
+    convoStore: false,
+    clientOptions: { slackApiUrl: client.web.slackApiUrl },
+    authorize: async () => ({ botUserId: (await client.identity()).userId }),
+  });
+  app.error(async (error) => log.warn({ cause: messageOf(error) }, 'A Slack interaction was not answered'));
+  handleInteractions(app, options);
+  return app;
+}
+
+export function listen(options: SlackOptions & InteractionOptions): Listener {
+  const { appToken, signingSecret, apiUrl, client, log } = options;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let connection: Connection = { state: 'connecting' };
+
+  const receiver = createHttpReceiver({
+    signingSecret: signingSecret ?? '',
+    onBadSignature: () => log.warn('A request to /slack/events was not signed with SLACK_SIGNING_SECRET'),
+  });
+  const app = createApp(receiver, options);
+
+  /** Resolves to true where there is a socket to open again. */
+  async function connect(verify: boolean): Promise<boolean> {
+    const { botName, scopes } = await client.identity();
+    const lacking = missingScopes(scopes);
+    const onConnected = (): void => {
+      connection = {
+        state: 'connected',
+        botName,
+        problem: lacking.length > 0 ? lacksScope(lacking.join(', ')) : undefined,
+      };
+    };
+    if (!appToken) {
+      onConnected();
+      return false;
+    }
+    if (verify) await verifyAppToken({ appToken, apiUrl });
+    if (!signal.aborted) await holdSocket(app, { appToken, apiUrl, signal, onConnected });
+    return true;
+  }
+
+  async function stayConnected(): Promise<void> {
+    let verified = false;
+    for (let failures = 0; !signal.aborted; failures++) {
+      const began = Date.now();
+      let pauseMs = 0;
+      try {
+        if (!(await connect(!verified))) return;
+        verified = true;
+        connection = { state: 'connecting', botName: connection.botName };
+        if (Date.now() - began > STEADY_MS) failures = 0;
+      } catch (cause) {
+        const { kind, message, retryAfterMs } = toChatError(cause);
+        connection = { state: kind === 'unauthorized' ? 'failed' : 'connecting', problem: message };
+        if (kind === 'unauthorized') return;
+        pauseMs = retryAfterMs ?? 0;
+      }
+      pauseMs = Math.max(pauseMs, Math.min(LONGEST_PAUSE_MS, 50 * 2 ** failures));
+      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  if (appToken || signingSecret) void stayConnected();
+  else connection = { state: 'failed', problem: `${NO_WAY_IN.detail} ${NO_WAY_IN.mend}` };
+
+  return {
+    connection: () => (signal.aborted ? { state: 'stopped' } : connection),
+    handleRequest: signingSecret ? receiver.handleRequest : undefined,
+    stop: async () => stopping.abort(),
+  };
+}

@@ -1,0 +1,52 @@
+import type { CommandSpec } from '../../src/chat/messages.ts';
+import { ESSENTIAL_SCOPES, OPTIONAL_SCOPES } from './scopes.ts';
+
+export const MOST_COMMANDS = 50;
+
+const EVENTS = [
+  'app_mention',
+  'message.channels',
+  'message.groups',
+  'message.im',
+  'message.mpim',
+  'reaction_added',
+  'reaction_removed',
+];
+
+export interface ManifestOptions {
+  name: string;
+  commands: CommandSpec[];
+  /** Where Slack sends signed requests. Without it, the app uses Socket Mode. */
+  requestUrl?: string;
+}
+
+function usageHint({ subcommands, options }: CommandSpec): string | undefined {
+  if (subcommands?.length) return subcommands.map(({ name }) => name).join(' | ');
+  const inputs = options.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`));
+  return inputs.join(' ').slice(0, 1000) || undefined;
+}
+
+export function buildManifest({ name, commands, requestUrl }: ManifestOptions): object {
+  return {
+    display_information: { name, description: 'AI workflows with human approval' },
+    features: {
+      bot_user: { display_name: name, always_online: true },
+      app_home: { home_tab_enabled: false, messages_tab_enabled: true, messages_tab_read_only_enabled: false },
+      slash_commands: commands.map((command) => ({
+        command: `/${command.name}`,
+        description: command.description,
+        usage_hint: usageHint(command),
+        should_escape: true,
+        url: requestUrl,
+      })),
+    },
+    oauth_config: { scopes: { bot: Object.keys({ ...ESSENTIAL_SCOPES, ...OPTIONAL_SCOPES }).sort() } },
+    settings: {
+      socket_mode_enabled: !requestUrl,
+      event_subscriptions: { request_url: requestUrl, bot_events: EVENTS },
+      interactivity: { is_enabled: true, request_url: requestUrl },
+      org_deploy_enabled: false,
+      token_rotation_enabled: false,
+    },
+  };
+}

@@ -1,0 +1,11 @@
+import type { Log } from '../../src/support/log.ts';
+
+export interface SlackOptions {
+  botToken: string;
+  /** Events come by Socket Mode. */
+  appToken?: string;
+  /** Events come by signed HTTP. */
+  signingSecret?: string;
+  apiUrl?: string;
+  log: Log;
+}

@@ -1,0 +1,76 @@
+import { LRUCache } from 'lru-cache';
+import type { Channel, EarlierMessage, Reader } from '../../src/chat/adapter.ts';
+import type { SlackClient } from './client.ts';
+import { download } from './download.ts';
+import { history, isOwn, type StoredMessage } from './history.ts';
+import { toPlainText, unnamedIds } from './markup.ts';
+import type { Names } from './names.ts';
+
+/** Alerts from other apps often say everything in sections or attachments, and little in `text`. */
+function markupOf({ text, bot_id, blocks = [], attachments = [], files = [] }: StoredMessage): string {
+  const sections = blocks.flatMap((block) => (block.type === 'section' ? [block.text, ...(block.fields ?? [])] : []));
+  const parts = [
+    text,
+    ...sections.map((section) => section?.text),
+    ...(bot_id ? attachments : []).flatMap((item) => [item.pretext, item.title, item.text ?? item.fallback]),
+    ...files.map((file) => file.name && `[${file.name}]`),
+  ];
+  return [...new Set(parts.filter(Boolean))].join('\n');
+}
+
+export function createReader({ client, names }: { client: SlackClient; names: Names }): Reader {
+  // Short-lived, since it decides who may approve. Slack allows 20 of these requests a minute.
+  const groups = new LRUCache<string, string[]>({
+    max: 1000,
+    ttl: 30_000,
+    fetchMethod: async (usergroup) =>
+      (await client.call((web) => web.usergroups.users.list({ usergroup }))).users ?? [],
+  });
+
+  async function plainText(markup: string): Promise<string> {
+    const { userId } = await client.identity();
+    const named = await Promise.all(unnamedIds(markup, userId).map(async (id) => [id, await names(id)] as const));
+    return toPlainText(markup, userId, new Map(named));
+  }
+
+  async function toEarlier(stored: StoredMessage): Promise<EarlierMessage> {
+    return {
+      id: stored.ts ?? '',
+      authorName: stored.bot_profile?.name ?? (stored.user ? await names(stored.user) : 'an app'),
+      isOwn: isOwn(stored, await client.identity()),
+      text: await plainText(markupOf(stored)),
+    };
+  }
+
+  return {
+    userName: names,
+    plainText,
+    isMember: async (person, group) => (await groups.fetch(group))?.includes(person.id) ?? false,
+    download: (attachment, _message, maxBytes) => download(client, attachment, maxBytes),
+
+    async earlierMessages({ id, place }, limit) {
+      if (!place.thread) return [];
+      let root: StoredMessage | undefined;
+      const replies: StoredMessage[] = [];
+      for await (const stored of history(client, place, { latest: id })) {
+        if (stored.ts === place.thread) root = stored;
+        else if (stored.ts !== id && replies.push(stored) > limit) replies.shift();
+      }
+      return Promise.all([...(root ? [root] : []), ...replies].map(toEarlier));
+    },
+
+    async channels() {
+      const { teamName } = await client.identity();
+      const query = { types: 'public_channel,private_channel', exclude_archived: true, limit: 500 };
+      const found: Channel[] = [];
+      let cursor: string | undefined;
+      do {
+        // Only those that the bot is in: it hears nothing from the others.
+        const page = await client.call((web) => web.users.conversations({ ...query, cursor }));
+        for (const { id, name } of page.channels ?? []) if (id && name) found.push({ id, name, spaceName: teamName });
+        cursor = page.response_metadata?.next_cursor;
+      } while (cursor);
+      return found;
+    },
+  };
+}
