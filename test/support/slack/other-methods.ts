@@ -1,0 +1,143 @@
+import { getMimeType } from 'hono/utils/mime';
+import { type Args, channelOf, type Methods, messageOf, placeOf } from './chat-methods.ts';
+import { BOT, demand, type Message, placeKey, SlackError, TEAM, toWire, type Workspace } from './workspace.ts';
+
+const PAGE = 100;
+
+export function otherMethods(
+  workspace: Workspace,
+  origin: () => string,
+  announce: (message: Message) => void,
+): Methods {
+  const { channels, users, groups, files } = workspace;
+  const announcedSizes = new Map<string, number>();
+
+  function page(args: Args, messages: Message[], root?: Message) {
+    const within = messages.filter(({ ts }) => +ts > +(args.oldest ?? 0) && +ts < +(args.latest ?? Infinity));
+    const from = Number(args.cursor ?? 0);
+    const to = from + Math.min(PAGE, Number(args.limit ?? PAGE));
+    const wire = (message: Message) => ({
+      ...toWire(message, origin()),
+      metadata: /^(true|1)$/.test(args.include_all_metadata ?? '') ? message.metadata : undefined,
+    });
+    return {
+      // Slack repeats a thread's root on every page.
+      messages: [...(root ? [root] : []), ...within.slice(from, to)].map(wire),
+      has_more: to < within.length,
+      response_metadata: { next_cursor: to < within.length ? `${to}` : '' },
+    };
+  }
+
+  function indicate(keys: string[], on: boolean): undefined {
+    for (const key of keys) {
+      if (on) workspace.worked.add(key);
+      workspace.working[on ? 'add' : 'delete'](key);
+    }
+  }
+
+  function react(args: Args, on: boolean): undefined {
+    const { reactions, place, ts } = messageOf(workspace, args.channel, args.timestamp);
+    if (reactions.has(args.name!) === on) throw new SlackError(on ? 'already_reacted' : 'no_reaction');
+    reactions[on ? 'add' : 'delete'](args.name!);
+    indicate([placeKey(place), placeKey({ ...place, thread: ts })], on);
+  }
+
+  function found<T>(value: T | undefined, code: string): T {
+    if (!value) throw new SlackError(code);
+    return value;
+  }
+
+  return {
+    'auth.test': {
+      run: () => ({ team: 'Home', team_id: TEAM, user: BOT.name, user_id: BOT.userId, bot_id: BOT.botId }),
+    },
+    'users.info': {
+      scope: 'users:read',
+      run({ user: id = '' }) {
+        const { name, team } = found(users.get(id), 'user_not_found');
+        return {
+          user: { id, team_id: team, name: name.toLowerCase(), real_name: name, profile: { display_name: '' } },
+        };
+      },
+    },
+    'users.conversations': {
+      scope: 'channels:read',
+      run() {
+        const joined = [...channels.values()].filter((item) => item.type === 'channel' && item.hasBot && !item.deleted);
+        return { channels: joined.map(({ id, name }) => ({ id, name })) };
+      },
+    },
+    'usergroups.list': {
+      scope: 'usergroups:read',
+      run: () => ({ usergroups: [...groups.keys()].map((id) => ({ id, handle: `group-${id}` })) }),
+    },
+    'usergroups.users.list': {
+      scope: 'usergroups:read',
+      run: ({ usergroup = '' }) => ({ users: found(groups.get(usergroup), 'no_such_subteam') }),
+    },
+    'conversations.info': {
+      scope: 'channels:read',
+      run({ channel = '' }) {
+        const { id, name, type, hasBot, deleted } = found(channels.get(channel), 'channel_not_found');
+        if (deleted) throw new SlackError('channel_not_found');
+        return { channel: type === 'im' ? { id, is_im: true } : { id, name, is_member: hasBot } };
+      },
+    },
+    'conversations.history': {
+      scope: 'channels:history',
+      run: (args) => page(args, workspace.at({ channel: channelOf(workspace, args.channel).id }).toReversed()),
+    },
+    'conversations.replies': {
+      scope: 'channels:history',
+      run(args) {
+        const { id, messages } = channelOf(workspace, args.channel);
+        const root = found(messages.get(args.ts ?? ''), 'thread_not_found');
+        return page(args, workspace.at({ channel: id, thread: root.ts }), root);
+      },
+    },
+    'agents.sessions.setStatus': {
+      scope: 'chat:write',
+      run({ channel_id, thread_ts, status = '' }) {
+        demand(thread_ts, 'thread_ts_required', 'a status needs a thread');
+        demand(/^(active|processing|suspended|closed)$/.test(status), 'invalid_arguments', `${status} is no status`);
+        return indicate([placeKey(placeOf(workspace, channel_id, thread_ts))], status === 'processing');
+      },
+    },
+    'reactions.add': { scope: 'reactions:write', run: (args) => react(args, true) },
+    'reactions.remove': { scope: 'reactions:write', run: (args) => react(args, false) },
+    'files.getUploadURLExternal': {
+      scope: 'files:write',
+      run({ filename: name, length }) {
+        demand(name && Number(length) > 0, 'invalid_arguments', 'an upload needs a name and a length');
+        const id = workspace.newId('F');
+        files.set(id, {
+          id,
+          name,
+          mediaType: getMimeType(name) ?? 'application/octet-stream',
+          bytes: new Uint8Array(),
+        });
+        announcedSizes.set(id, Number(length));
+        return { file_id: id, upload_url: `${origin()}/upload/${id}` };
+      },
+    },
+    'files.completeUploadExternal': {
+      scope: 'files:write',
+      run(args) {
+        const place = placeOf(workspace, args.channel_id, args.thread_ts);
+        const shared = JSON.parse(args.files ?? '[]').map(({ id }: { id: string }) => {
+          demand(
+            files.get(id)?.bytes.length === announcedSizes.get(id),
+            'file_not_found',
+            `${id} was not uploaded whole`,
+          );
+          announcedSizes.delete(id);
+          return files.get(id);
+        });
+        const content = { text: args.initial_comment };
+        const message = workspace.add({ place, user: BOT.userId, botId: BOT.botId, content, files: shared });
+        announce(message);
+        return { files: message.files.map(({ id, name }) => ({ id, title: name })) };
+      },
+    },
+  };
+}
