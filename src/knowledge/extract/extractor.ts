@@ -6,7 +6,7 @@ import type { Answer, Tasks } from './extract.worker.ts';
 import { type Extractor, megabytes, UnreadableFile } from './formats.ts';
 
 /** An idle process ends after this long, which gives its memory back. */
-const IDLE_MS = 10_000;
+const IDLE_MS = 30_000;
 
 export interface ExtractorProcess extends Extractor {
   /** Tasks run one at a time, so that a file which breaks a limit takes no other with it. */
@@ -61,7 +61,9 @@ export function createExtractor({
           stop();
         }, seconds * 1000);
         worker.once('message', (answer: Answer) =>
-          'value' in answer ? resolve(answer.value) : reject(new UnreadableFile(answer.error)),
+          'value' in answer
+            ? resolve(answer.value)
+            : reject(new (answer.unreadable ? UnreadableFile : Error)(answer.error)),
         );
         worker.once('error', reject).once('exit', (code, signal) => {
           const memory = megabytes(LIMITS.knowledgeParseMemoryBytes);

@@ -1,33 +1,62 @@
 import { encodePostings } from './postings.ts';
+import { isStopTerm, mayHaveStem, termOf } from './terms.ts';
+import { tokenize } from './tokenize.ts';
 
-/** What a word is indexed under. A stop word is indexed as it is, and does not count towards a chunk's length. */
-export interface Term {
-  text: string;
-  stop: boolean;
+/** Builds the content of one segment: `read` and `add` by turns, then `take` until it gives nothing. */
+export interface Inverter {
+  /** Takes the next chunks, and gives the words in them whose stems are not yet known. */
+  read(texts: string[]): string[];
+  /** Takes those stems, and gives each of the chunks' lengths: its words less stop words, and at least 1. */
+  add(stems: (string | null)[]): number[];
+  /** The next terms in order, with their postings in hexadecimal. */
+  take(): { terms: string[]; postings: string[] };
 }
 
-export interface Inverted {
-  /** Two bytes for each chunk: its number of words, at least 1. */
-  lengths: Uint8Array;
-  /** Terms in order, with their postings in hexadecimal. */
-  postings: [term: string, hex: string][];
-}
+const SLICE = { terms: 2000, bytes: 500_000 };
 
-/** Turns the output of `tokenizeAll`, with a term for each of its words, into the content of a segment. */
-export function invert({ tokens, ends, terms }: { tokens: Uint32Array; ends: number[]; terms: Term[] }): Inverted {
-  const occurrences = new Map(terms.map(({ text }): [string, number[]] => [text, []]));
-  const byWord = terms.map(({ text }) => occurrences.get(text));
-  const lengths = Buffer.alloc(ends.length * 2);
-  ends.forEach((end, chunk) => {
-    let length = 0;
-    for (const word of tokens.subarray(ends[chunk - 1] ?? 0, end)) {
-      byWord[word]?.push(chunk);
-      if (!terms[word]?.stop) length++;
-    }
-    lengths.writeUInt16LE(Math.min(Math.max(length, 1), 65_535), chunk * 2);
-  });
-  const postings = [...occurrences.keys()]
-    .sort()
-    .map((term): [string, string] => [term, Buffer.from(encodePostings(occurrences.get(term) ?? [])).toString('hex')]);
-  return { lengths, postings };
+export function createInverter(): Inverter {
+  const termByWord = new Map<string, string>();
+  const occurrences = new Map<string, number[]>();
+  let waiting: string[][] = [];
+  let asked: string[] = [];
+  let chunk = 0;
+  let untaken: string[] | undefined;
+
+  return {
+    read(texts) {
+      waiting = texts.map(tokenize);
+      asked = [...new Set(waiting.flat())].filter((word) => !termByWord.has(word) && mayHaveStem(word));
+      return asked;
+    },
+    add(stems) {
+      for (const [index, word] of asked.entries()) termByWord.set(word, termOf(word, stems[index] ?? null));
+      return waiting.map((words) => {
+        let length = 0;
+        for (const word of words) {
+          const term = termByWord.get(word) ?? termOf(word, null);
+          const chunks = occurrences.get(term);
+          if (chunks) chunks.push(chunk);
+          else occurrences.set(term, [chunk]);
+          if (!isStopTerm(term)) length++;
+        }
+        chunk++;
+        return Math.max(length, 1);
+      });
+    },
+    take() {
+      untaken ??= [...occurrences.keys()].sort().reverse();
+      const terms: string[] = [];
+      const postings: string[] = [];
+      for (let bytes = 0; bytes < SLICE.bytes && terms.length < SLICE.terms; ) {
+        const term = untaken.pop();
+        if (term === undefined) break;
+        const encoded = encodePostings(occurrences.get(term) ?? []);
+        occurrences.delete(term);
+        terms.push(term);
+        postings.push(Buffer.from(encoded).toString('hex'));
+        bytes += encoded.length;
+      }
+      return { terms, postings };
+    },
+  };
 }

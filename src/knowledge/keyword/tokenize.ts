@@ -31,28 +31,3 @@ export function tokenize(text: string): string[] {
   }
   return words;
 }
-
-export interface Tokenized {
-  /** Each distinct word, and how often it occurs. */
-  words: string[];
-  counts: number[];
-  /** The words of all the texts, as places in `words`, and where each text ends among them. */
-  tokens: Uint32Array;
-  ends: number[];
-}
-
-export function tokenizeAll(texts: string[]): Tokenized {
-  const places = new Map<string, number>();
-  const counts: number[] = [];
-  const tokens: number[] = [];
-  const ends = texts.map((text) => {
-    for (const word of tokenize(text)) {
-      const place = places.get(word) ?? places.size;
-      if (place === places.size) places.set(word, place);
-      counts[place] = (counts[place] ?? 0) + 1;
-      tokens.push(place);
-    }
-    return tokens.length;
-  });
-  return { words: [...places.keys()], counts, tokens: Uint32Array.from(tokens), ends };
-}

@@ -1,0 +1,66 @@
+import { statement } from '../../db/database.ts';
+import { transact } from '../bases.ts';
+import {
+  createIndex,
+  createTable,
+  findTable,
+  MAX_INDEXED_DIMENSIONS,
+  type VectorTable,
+  vectorLiteral,
+} from '../vectors/tables.ts';
+import { type Claim, type Parsed, readChunks } from './claim.ts';
+
+/** Below this many vectors an exact scan is as quick as an index. */
+const INDEX_FROM = 2000;
+
+async function makeTable(claim: Claim, dimensions: number): Promise<VectorTable> {
+  return claim.transact(async (tx) => {
+    const table = await createTable(tx, claim.base, dimensions);
+    // Building an index later would hold the embedded database's only connection for the whole build.
+    if (!claim.db.embedded || dimensions > MAX_INDEXED_DIMENSIONS) return table;
+    await createIndex(tx, table);
+    return { ...table, indexed: true };
+  });
+}
+
+/** Gives each chunk of these documents a vector. Text that has one, from any document of the base, is not sent again. */
+export async function embedDocuments(claim: Claim, model: string, documents: Parsed[]): Promise<void> {
+  let table = await findTable(claim.db, claim.base);
+  for await (const chunks of readChunks(claim, documents)) {
+    const texts = new Map(chunks.map(({ hash, text }) => [hash, text]));
+    if (table) {
+      const text = `select hash from ${table.name} where hash = any($1::uuid[])`;
+      for (const { hash } of await claim.query<{ hash: string }>({ text, values: [[...texts.keys()]] }))
+        texts.delete(hash);
+    }
+    if (texts.size === 0) continue;
+    const { vectors } = await claim.models.embed({ model, texts: [...texts.values()], signal: claim.signal });
+    const target = table ?? (await makeTable(claim, vectors[0]?.length ?? 0));
+    table = target;
+    const hashes = [...texts.keys()];
+    const atOnce = claim.db.embedded ? 10 : 50;
+    for (let from = 0; from < hashes.length; from += atOnce) {
+      const literals = vectors.slice(from, from + atOnce).map((vector) => vectorLiteral(vector, target, model));
+      await claim.query({
+        text: `
+          insert into ${target.name} select hash, vector::halfvec from unnest($1::uuid[], $2::text[]) as given(hash, vector)
+          on conflict do nothing`,
+        values: [hashes.slice(from, from + atOnce), literals],
+      });
+    }
+    // A long document under a rate limit meets many failures, but not many in a row.
+    if (claim.base.failures > 0) claim.base.failures = 0;
+  }
+  await claim.query(statement`
+    update knowledge_documents set generation = ${claim.base.generation}
+    where id = any(${documents.map((document) => document.id)}::bigint[])`);
+}
+
+/** On a server the index is built after the first bulk load, which is several times quicker than growing it. */
+export async function indexVectors(claim: Claim): Promise<void> {
+  const table = await findTable(claim.db, claim.base);
+  if (!table || table.indexed || table.dimensions > MAX_INDEXED_DIMENSIONS) return;
+  const enough = await claim.query({ text: `select 1 from ${table.name} offset ${INDEX_FROM} limit 1`, values: [] });
+  // Outside the claim's lock, so that uploads are accepted meanwhile. Searches go on by exact scans.
+  if (enough.length > 0) await transact(claim.db, (tx) => createIndex(tx, table));
+}

@@ -1,0 +1,114 @@
+import { type Queryable, statement } from '../../db/database.ts';
+import { stemsOf } from './languages.ts';
+import { readPostings } from './postings.ts';
+import { isStopTerm, termOf } from './terms.ts';
+import { tokenize } from './tokenize.ts';
+
+const K1 = 1.2;
+const B = 0.75;
+
+/** A chunk, by its segment and its number there. */
+export type Place = { segment: number; chunk: number };
+/** The chunks of one document. */
+export type Span = Place & { chunks: number };
+
+export interface KeywordScores {
+  /** BM25 over what a chunk of average length would get for holding each word of the query once. */
+  of(place: Place): number;
+  /** The highest scores above zero, among `spans` where given. Ties fall the same way whatever `count` is. */
+  best(count: number, spans?: Span[]): Place[];
+}
+
+interface Segment {
+  id: number;
+  language: string;
+  lengths: Uint16Array;
+  scores: Float32Array;
+}
+
+/** For each word that counts, its term in each language. Stop words count only in a query of nothing else. */
+async function queryTerms(db: Queryable, query: string, languages: string[]): Promise<string[][]> {
+  const words = [...new Set(tokenize(query))];
+  const stems = await Promise.all(languages.map((language) => stemsOf(db, words, language)));
+  const terms = words.map((word, at) => stems.map((list) => termOf(word, list[at] ?? null)));
+  const distinct = [...new Map(terms.map((forms) => [forms.join(' '), forms])).values()];
+  const telling = distinct.filter((forms) => !forms.some(isStopTerm));
+  return telling.length > 0 ? telling : distinct;
+}
+
+function highest(segments: Map<number, Segment>, spans: Span[], count: number): Place[] {
+  let found: (Place & { score: number })[] = [];
+  let floor = 0;
+  const trim = (): void => {
+    found = found.sort((a, b) => b.score - a.score).slice(0, count);
+    floor = found[count - 1]?.score ?? 0;
+  };
+  for (const { segment, chunk: first, chunks } of spans) {
+    const scores = segments.get(segment)?.scores;
+    for (let chunk = first; chunk < first + chunks; chunk++) {
+      const score = scores?.[chunk] ?? 0;
+      if (score > floor && found.push({ segment, chunk, score }) > 2 * count) trim();
+    }
+  }
+  trim();
+  return found;
+}
+
+/** Scores every chunk of a base, with exact statistics of that base alone. `db` must see one snapshot throughout. */
+export async function scoreKeywords(db: Queryable, baseId: number, query: string): Promise<KeywordScores> {
+  const rows = await db.query(statement<{ id: number; language: string; lengths: Uint8Array; live: number }>`
+    select id, language, lengths, live from knowledge_segments where base_id = ${baseId} and live > 0 order by id`);
+  const segments = new Map<number, Segment>();
+  let chunks = 0;
+  let words = 0;
+  for (const row of rows) {
+    const lengths = lengthsFrom(row.lengths);
+    segments.set(row.id, { ...row, lengths, scores: new Float32Array(lengths.length) });
+    chunks += row.live;
+    words += lengths.reduce((sum, length) => sum + length, 0);
+  }
+
+  // Segments differ in language only while a change of language is under way.
+  const languages = [...new Set(rows.map((row) => row.language))];
+  const terms = await queryTerms(db, query, languages);
+  const lists = await db.query(statement<{ segment: number; term: string; postings: Uint8Array }>`
+    select segment_id as segment, term, postings from knowledge_postings
+    where segment_id = any(${[...segments.keys()]}::bigint[]) and term = any(${terms.flat()}::text[])`);
+  const byKey = new Map(lists.map((list) => [`${list.segment} ${list.term}`, list.postings]));
+
+  const perWord = (K1 * B * chunks) / words;
+  let full = 0;
+  for (const forms of terms) {
+    const found = [...segments.values()].flatMap((segment) => {
+      const postings = byKey.get(`${segment.id} ${forms[languages.indexOf(segment.language)]}`);
+      return postings ? [{ ...segment, postings }] : [];
+    });
+    let holders = 0;
+    for (const { postings, lengths } of found) {
+      readPostings(postings, (chunk) => {
+        if (lengths[chunk]) holders++;
+      });
+    }
+    const idf = Math.log(1 + (chunks - holders + 0.5) / (holders + 0.5));
+    // A word that is nowhere weighs as much as the rarest, and no more: in a small base that would swamp the rest.
+    full += holders > 0 ? idf : Math.log(1 + (chunks - 0.5) / 1.5);
+    for (const { postings, lengths, scores } of found) {
+      readPostings(postings, (chunk, count) => {
+        const length = lengths[chunk];
+        if (length)
+          scores[chunk] = (scores[chunk] ?? 0) + (idf * count * (K1 + 1)) / (count + K1 * (1 - B) + perWord * length);
+      });
+    }
+  }
+
+  const all = [...segments.values()].map(({ id, scores }) => ({ segment: id, chunk: 0, chunks: scores.length }));
+  return {
+    of: ({ segment, chunk }) => (segments.get(segment)?.scores[chunk] ?? 0) / (full || 1),
+    best: (count, spans = all) => highest(segments, spans, count),
+  };
+}
+
+/** Copies, since a driver's bytes may start at an odd address. */
+export function lengthsFrom(bytes: Uint8Array): Uint16Array {
+  return new Uint16Array(new Uint8Array(bytes).buffer);
+}
