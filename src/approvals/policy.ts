@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { ConfigIssue } from '../workflow/node-spec.ts';
 
 const DAY = 86_400;
-const APPROVER = /^(anyone|slack:(group:)?[A-Z][A-Z0-9_]*|discord:(role:)?\d+)$/;
-const CHANNEL = /^(slack:[A-Z][A-Z0-9_]*|discord:\d+)$/;
+export const APPROVER = /^(anyone|slack:(group:)?[A-Z][A-Z0-9_]*|discord:(role:)?\d+)$/;
+export const CHANNEL = /^(slack:[A-Z][A-Z0-9_]*|discord:\d+)$/;
 
 export const timeoutSeconds = z
   .number()
@@ -62,7 +62,7 @@ export function principalOf(name: string): Principal {
 
 const isTemplate = (text: string): boolean => text.includes('{{');
 
-export function approverIssue(name: string): string | undefined {
+function approverIssue(name: string): string | undefined {
   if (APPROVER.test(name)) return undefined;
   return (
     `${JSON.stringify(name.slice(0, 60))} is not a person or a group. Write an id, not a name: ` +

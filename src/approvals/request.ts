@@ -16,6 +16,9 @@ export type Subject = {
 export type ApprovalRequest = ApprovalPolicy & Subject & { kind: 'approval' };
 export type AskRequest = { kind: 'ask'; message: string; choices: string[]; anyone: boolean; timeoutSeconds: number };
 
+/** Who acts on an approval. `id` is `slack:U…`, `discord:…` or `admin`. */
+export type Actor = { id: string; name: string };
+
 export type Verdict = {
   decision: 'approve' | 'reject' | 'timeout';
   /** Whose vote decided: `slack:U…`, `discord:…` or `admin`. Null after a time-out. */

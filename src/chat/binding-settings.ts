@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { APPROVER } from '../approvals/policy.ts';
+
+export const bindingSettings = z.strictObject({
+  replies: z
+    .enum(['thread', 'channel'])
+    .default('thread')
+    .meta({ description: 'Where a mention in the channel is answered.' }),
+  followUps: z
+    .enum(['all', 'mention'])
+    .default('all')
+    .meta({ description: 'Whether later messages in the thread need a mention too.' }),
+  allow: z
+    .array(z.string().regex(APPROVER, 'Write slack:U…, slack:group:S…, discord:<user id> or discord:role:<id>.'))
+    .max(200)
+    .default([])
+    .meta({ description: 'Who may use the bot here. With none, everyone may.' }),
+  workflows: z
+    .array(z.string())
+    .max(100)
+    .default([])
+    .meta({ description: 'Other workflows that `/threadloom run` may start here.' }),
+  messagesPerMinute: z.int().min(0).default(30).meta({ description: 'For each person. 0 lifts the limit.' }),
+});
+
+export type BindingSettings = z.infer<typeof bindingSettings>;

@@ -1,0 +1,124 @@
+import { principalOf } from '../approvals/policy.ts';
+import type { Actor, ApprovalRequest, AskRequest } from '../approvals/request.ts';
+import { type Bus, topic } from '../cluster/bus.ts';
+import { type Statement, statement } from '../db/database.ts';
+import type { Commit, RunInfo, Wait } from '../engine/types.ts';
+import { type ChatOrigin, originOf } from './origin.ts';
+import {
+  cardKey,
+  insertDeliveries,
+  LANES_DUE,
+  laneOf,
+  type NewDelivery,
+  previewKey,
+  refreshLaneOf,
+} from './outbox/delivery.ts';
+
+type RunCommit = { run: RunInfo; commit: Commit };
+
+/** An approval's reminder or deadline falls due in this many milliseconds. */
+export const APPROVAL_DUE = topic<number>('approval-due');
+
+const requestOf = (wait: Wait): ApprovalRequest | AskRequest => wait.request as ApprovalRequest | AskRequest;
+
+function cardOrigin(run: RunInfo, wait: Wait): ChatOrigin | null {
+  const request = requestOf(wait);
+  if (request.kind === 'ask' || !request.channel) return originOf(run);
+  const { platform, id } = principalOf(request.channel);
+  return { platform, place: { channel: id } };
+}
+
+function deliveriesFor({ run, commit }: RunCommit): NewDelivery[] {
+  const origin = originOf(run);
+  const rows: NewDelivery[] = [];
+  const post = (to: ChatOrigin, post: NewDelivery['post'], key?: string): number =>
+    rows.push({ kind: 'post', to, runId: run.id, post, key });
+  if (origin) for (const each of commit.posts) post(origin, each, each.previewId && previewKey(run.id, each.previewId));
+  for (const wait of commit.waits) {
+    const to = cardOrigin(run, wait);
+    if (!to) continue;
+    rows.push({ kind: 'card', to, runId: run.id, approvalId: wait.id, key: cardKey(wait.id) });
+    if (origin && to !== origin) post(origin, { text: 'I have asked for approval, and will go on once it is decided.' });
+  }
+  if (origin && commit.ending?.status === 'failed') post(origin, { text: failureNotice(run.id) });
+  return rows;
+}
+
+export function failureNotice(runId: string): string {
+  return `Sorry, something went wrong and I could not finish. An admin can look up run \`${runId}\`.`;
+}
+
+function requesterOf(run: RunInfo): Actor | null {
+  const origin = originOf(run);
+  if (!origin?.person) return null;
+  const { id, name } = origin.person;
+  return { id: `${origin.platform}:${id}`, name: run.chat.user?.name ?? name ?? id };
+}
+
+function secondsUntilDue(wait: Wait): number {
+  const request = requestOf(wait);
+  return Math.min(request.timeoutSeconds, (request.kind === 'approval' && request.remindEverySeconds) || Infinity);
+}
+
+function insertApprovals(waits: { run: RunInfo; wait: Wait }[], batchId: string): Statement {
+  const column = (value: (wait: Wait, run: RunInfo) => string | number): string[] =>
+    waits.map(({ wait, run }) => String(value(wait, run)));
+  return statement`
+    insert into approvals
+      (id, kind, run_id, step_key, node_id, workflow, thread_id, request, requester, expires_at, due_at)
+    select new.id::uuid, kind, r.id, step_key, node_id, r.workflow, r.thread_id, request::json, requester::json,
+      now() + make_interval(secs => expires::float8), now() + make_interval(secs => due::float8)
+    from unnest(
+      ${column((wait) => wait.id)}::text[], ${column((wait) => wait.request.kind)}::text[],
+      ${column((_, run) => run.id)}::text[], ${column((wait) => wait.stepKey)}::text[],
+      ${column((wait) => wait.nodeId)}::text[], ${column((wait) => JSON.stringify(wait.request))}::text[],
+      ${column((_, run) => JSON.stringify(requesterOf(run)))}::text[],
+      ${column((wait) => wait.request.timeoutSeconds)}::text[], ${column(secondsUntilDue)}::text[]
+    ) as new (id, kind, run_id, step_key, node_id, request, requester, expires, due)
+    join runs r on r.id = new.run_id::uuid and r.batch_id = ${batchId}::uuid`;
+}
+
+/** Closes the given waits of these runs, and all the waits of those among them that have ended. */
+function closeWaits(runIds: string[], waitIds: string[], batchId: string | null): Statement<{ lane: string }> {
+  return statement`
+    with closed as (
+      update approvals a set status = 'cancelled', decided_at = now(), revision = revision + 1
+      from runs r
+      where r.id = any(${runIds}::uuid[]) and a.run_id = r.id and a.decided_at is null
+        and (${batchId}::uuid is null or r.batch_id = ${batchId}::uuid)
+        and (r.status in ('completed', 'failed', 'cancelled') or a.id::text = any(${waitIds}::text[]))
+      returning a.*
+    ), logged as (
+      insert into audit (approval_id, run_id, workflow, node_id, action, status, requester, request)
+      select id, run_id, workflow, node_id, 'cancel', status, requester, request from closed where kind = 'approval'
+    )
+    insert into deliveries (kind, platform, lane, run_id, approval_id, target)
+    select 'refresh', d.platform, 'refresh:' || c.id, c.run_id, c.id, d.target
+    from closed c join deliveries d on d.key = 'card:' || c.id
+    returning lane`;
+}
+
+/** Goes after the statement that ends a run from outside, in its transaction. Publish its lanes as `LANES_DUE`. */
+export function closeWaitsOf(runId: string): Statement<{ lane: string }> {
+  return closeWaits([runId], [], null);
+}
+
+/** The deliveries and approvals of these commits. They go after the statement that stamps the runs with `batchId`. */
+export function commitStatements(batchId: string, commits: RunCommit[]): Statement[] {
+  const deliveries = commits.flatMap(deliveriesFor);
+  const waits = commits.flatMap(({ run, commit }) => commit.waits.map((wait) => ({ run, wait })));
+  const closing = commits.filter(({ commit }) => commit.withdrawn.length > 0);
+  const withdrawn = closing.flatMap(({ commit }) => commit.withdrawn);
+  return [
+    ...(waits.length > 0 ? [insertApprovals(waits, batchId)] : []),
+    ...(deliveries.length > 0 ? [insertDeliveries(deliveries, batchId)] : []),
+    ...(closing.length > 0 ? [closeWaits(closing.map(({ run }) => run.id), withdrawn, batchId)] : []),
+  ];
+}
+
+/** Wakes the outbox and the deadline timer for a commit that was stored. */
+export function announceCommit(bus: Bus, run: RunInfo, commit: Commit): void {
+  const lanes = [...deliveriesFor({ run, commit }).map(({ to }) => laneOf(to)), ...commit.withdrawn.map(refreshLaneOf)];
+  if (lanes.length > 0) bus.publish(LANES_DUE, [...new Set(lanes)]);
+  if (commit.waits.length > 0) bus.publish(APPROVAL_DUE, 1000 * Math.min(...commit.waits.map(secondsUntilDue)));
+}

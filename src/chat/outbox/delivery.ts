@@ -1,0 +1,62 @@
+import { topic } from '../../cluster/bus.ts';
+import { type Statement, statement } from '../../db/database.ts';
+import type { Post } from '../../engine/types.ts';
+import type { Person, Place, Sent } from '../messages.ts';
+import type { ChatOrigin } from '../origin.ts';
+
+export type Target = { place: Place; recipient?: Person };
+
+export type Progress = {
+  /** The delivery's messages so far, each with a digest of what it shows. */
+  parts: (Sent & { digest: string })[];
+  /** How many of them are final. */
+  done: number;
+  /** Raised when messages are removed, so that their keys are not used again. */
+  generation: number;
+};
+
+export interface NewDelivery {
+  kind: 'post' | 'card' | 'receipt';
+  to: ChatOrigin;
+  key?: string;
+  runId?: string;
+  approvalId?: string;
+  post?: Post;
+}
+
+/** These lanes have something to send. */
+export const LANES_DUE = topic<string[]>('lanes-due');
+
+export function laneOf({ platform, place }: Pick<ChatOrigin, 'platform' | 'place'>): string {
+  return `${platform}:${place.channel}:${place.thread ?? ''}`;
+}
+
+/** A card's updates have a lane of their own, so that a reply never waits for one. */
+export const refreshLaneOf = (approvalId: string): string => `refresh:${approvalId}`;
+export const cardKey = (approvalId: string): string => `card:${approvalId}`;
+export const previewKey = (runId: string, previewId: string): string => `preview:${runId}:${previewId}`;
+export const targetOf = ({ place, person }: ChatOrigin): Target => ({ place, recipient: person });
+
+/**
+ * A post takes over the row of its preview, and with it the messages that are already showing. With `batchId`, only
+ * the deliveries of runs which that commit wrote are stored.
+ */
+export function insertDeliveries(rows: NewDelivery[], batchId: string | null = null): Statement {
+  const column = (value: (row: NewDelivery) => string | undefined): (string | null)[] =>
+    rows.map((row) => value(row) ?? null);
+  return statement`
+    insert into deliveries (key, kind, status, platform, lane, run_id, approval_id, target, post)
+    select key, kind, case kind when 'receipt' then 'sent' else 'pending' end, platform, lane, run_id::uuid,
+      approval_id::uuid, target::json, post::json
+    from unnest(
+      ${column((row) => row.key)}::text[], ${column((row) => row.kind)}::text[],
+      ${column((row) => row.to.platform)}::text[], ${column((row) => laneOf(row.to))}::text[],
+      ${column((row) => row.runId)}::text[], ${column((row) => row.approvalId)}::text[],
+      ${column((row) => JSON.stringify(targetOf(row.to)))}::text[], ${column((row) => JSON.stringify(row.post))}::text[]
+    ) with ordinality as new (key, kind, platform, lane, run_id, approval_id, target, post, n)
+    where ${batchId}::uuid is null or (select batch_id from runs where id = new.run_id::uuid) = ${batchId}::uuid
+    order by n
+    on conflict (key) where key is not null do update
+      set status = 'pending', post = excluded.post, seq = excluded.seq, not_before = null
+      where deliveries.status = 'preview'`;
+}
