@@ -1,5 +1,5 @@
-import { topic } from '../../cluster/bus.ts';
-import { type Statement, statement } from '../../db/database.ts';
+import { type Bus, topic } from '../../cluster/bus.ts';
+import { type Database, type Statement, statement } from '../../db/database.ts';
 import type { Post } from '../../engine/types.ts';
 import type { Person, Place, Sent } from '../messages.ts';
 import type { ChatOrigin } from '../origin.ts';
@@ -59,4 +59,10 @@ export function insertDeliveries(rows: NewDelivery[], batchId: string | null = n
     on conflict (key) where key is not null do update
       set status = 'pending', post = excluded.post, seq = excluded.seq, not_before = null
       where deliveries.status = 'preview'`;
+}
+
+/** Stores a delivery that belongs to no step's commit, and wakes its lane. */
+export async function queueDelivery({ db, bus }: { db: Database; bus: Bus }, delivery: NewDelivery): Promise<void> {
+  await db.batch([insertDeliveries([delivery])]);
+  if (delivery.kind !== 'receipt') bus.publish(LANES_DUE, [laneOf(delivery.to)]);
 }

@@ -16,7 +16,7 @@ export const deliveries = pgTable(
     /** Makes an insert happen once: a preview and its post, an approval's card, the answer to an incoming message. */
     key: text(),
     /** A `refresh` brings an approval's card up to date. A `receipt` sends nothing: it marks a message as handled. */
-    kind: text({ enum: ['post', 'card', 'refresh', 'receipt'] }).notNull(),
+    kind: text({ enum: ['post', 'card', 'refresh', 'reminder', 'receipt'] }).notNull(),
     status: text({ enum: DELIVERY_STATUSES }).notNull().default('pending'),
     platform: text().notNull(),
     /** The deliveries of one lane leave one at a time, in the order of `seq`. */

@@ -1,0 +1,87 @@
+import { eq } from 'drizzle-orm';
+import { type Approval, cardContent, overflowContents, reminderContents, requestContents } from '../../approvals/card.ts';
+import type { Database } from '../../db/database.ts';
+import { approvals } from '../../db/schema/approvals.ts';
+import { deliveries } from '../../db/schema/chat.ts';
+import type { Post } from '../../engine/types.ts';
+import type { Files } from '../../files/files.ts';
+import { LIMITS } from '../../limits.ts';
+import { type ChatAdapter, ChatError, type Content } from '../adapter.ts';
+import { markdownContents, settledPart } from '../contents.ts';
+import { type Courier, isChatError } from './courier.ts';
+import { cardKey } from './delivery.ts';
+import type { Previews } from './previews.ts';
+import type { Claim, Outcome } from './store.ts';
+
+export interface AttemptOptions {
+  db: Database;
+  files: Files;
+  previews: Previews;
+}
+
+const IDLE_PREVIEW_MS = 2000;
+const MAX_PREVIEW_FAILURES = 5;
+
+/** What each kind of delivery sends. It rejects as the adapter does. */
+export function createAttempt({ db, files, previews }: AttemptOptions) {
+  async function postContents(adapter: ChatAdapter, post: Post): Promise<Content[]> {
+    const contents = markdownContents(adapter, post.text, { mentions: post.mentions });
+    for (const { id } of post.files ?? []) {
+      const file = await files.read(id);
+      if (!file) throw new ChatError('refused', `File ${id} is no longer stored.`);
+      contents.push({ kind: 'file', name: file.name, mediaType: file.mediaType, bytes: file.content });
+    }
+    return contents;
+  }
+
+  async function preview(adapter: ChatAdapter, claim: Claim, courier: Courier): Promise<Outcome> {
+    if (claim.abandoned) {
+      await courier.preview([]).catch((error) => {
+        if (!isChatError(error, 'gone')) throw error;
+      });
+      return { next: 'dropped' };
+    }
+    const text = claim.failures < MAX_PREVIEW_FAILURES ? previews.textOf(claim) : undefined;
+    if (text !== undefined && text.length <= LIMITS.chatTextChars) {
+      await courier.preview(markdownContents(adapter, settledPart(text)));
+    }
+    return { next: 'later', inMs: text ? previews.paceOf(claim) : IDLE_PREVIEW_MS, unsure: courier.unsure() };
+  }
+
+  async function refresh(adapter: ChatAdapter, claim: Claim, approval: Approval): Promise<Outcome> {
+    const [posted] = await db.orm
+      .select({ status: deliveries.status, progress: deliveries.progress })
+      .from(deliveries)
+      .where(eq(deliveries.key, cardKey(approval.id)));
+    if (posted?.status === 'pending') {
+      return { next: 'later', inMs: Math.min(100 + Date.now() - claim.createdAt.getTime(), 10_000), unsure: false };
+    }
+    const [sent, content] = [posted?.progress?.parts.at(-1), cardContent(adapter, approval)];
+    if (posted?.status !== 'sent' || !sent || !content) return { next: 'sent' };
+    await adapter.sender.edit(sent, { key: claim.id.slice(0, 23), ...claim.target, content }).catch((error) => {
+      if (!isChatError(error, 'missing')) throw error;
+    });
+    return { next: 'sent' };
+  }
+
+  return async function attempt(adapter: ChatAdapter, claim: Claim, courier: Courier): Promise<Outcome> {
+    if (claim.status === 'preview') return preview(adapter, claim, courier);
+    if (claim.approvalId === null) {
+      await courier.deliver(claim.post ? await postContents(adapter, claim.post) : []);
+      return { next: 'sent' };
+    }
+    const [approval] = await db.orm.select().from(approvals).where(eq(approvals.id, claim.approvalId));
+    if (!approval) return { next: 'sent' };
+    if (claim.kind === 'refresh') return refresh(adapter, claim, approval);
+    if (claim.kind === 'card') await courier.deliver(requestContents(adapter, approval));
+    else if (claim.kind === 'reminder') await courier.deliver(reminderContents(adapter, approval));
+    else await courier.deliver(editContents(adapter, approval, claim.post?.text ?? ''));
+    return { next: 'sent' };
+  };
+}
+
+/** An edited text that the card has no room for. */
+function editContents(adapter: ChatAdapter, { request, edit }: Approval, value: string): Content[] {
+  const overflow = overflowContents(adapter, { request, edit: edit && { ...edit, value } });
+  return overflow.length > 0 ? [...markdownContents(adapter, 'The text to approve was edited. It now reads:'), ...overflow] : [];
+}

@@ -1,0 +1,130 @@
+import { createHash } from 'node:crypto';
+import { type ChatAdapter, ChatError, type Content, type Outgoing, type Sent } from '../adapter.ts';
+import type { Progress } from './delivery.ts';
+import type { Claim, OutboxStore } from './store.ts';
+
+/** Another process took the delivery over. */
+export class TakenOver extends Error {}
+
+/** Makes the platform show a delivery's messages, each once, from wherever an earlier attempt stopped. */
+export interface Courier {
+  readonly progress: Progress;
+  /** Whether a message may have been posted that `progress` lacks. */
+  unsure(): boolean;
+  deliver(contents: Content[]): Promise<void>;
+  /** As `deliver`, but the last text stays open. No contents removes what is showing. */
+  preview(contents: Content[]): Promise<void>;
+}
+
+// Far below the time after which peers take a silent process for dead.
+const CONFIRM_AFTER_MS = 3000;
+const NOTHING: Content = { kind: 'text', text: '', mentions: [] };
+
+const hash = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 22);
+
+export function isChatError(error: unknown, ...kinds: ChatError['kind'][]): error is ChatError {
+  return error instanceof ChatError && kinds.includes(error.kind);
+}
+
+export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxStore): Courier {
+  const { sender } = adapter;
+  const progress = claim.progress ?? { parts: [], done: 0, generation: 0 };
+  const { parts } = progress;
+  const wasPreviewed = claim.key?.startsWith('preview:') ?? false;
+  let unsure = claim.unsure;
+  let confirmedAt = performance.now();
+
+  const outgoing = (n: number, content: Content): Outgoing => ({
+    key: hash(`${claim.id}:${progress.generation}:${n}`),
+    ...claim.target,
+    content,
+  });
+
+  async function save(): Promise<void> {
+    const asked = performance.now();
+    if (!(await store.save(claim, progress))) throw new TakenOver();
+    confirmedAt = asked;
+  }
+
+  async function adoptLostMessage(contents: Content[]): Promise<void> {
+    const content = contents[parts.length] ?? (wasPreviewed ? NOTHING : undefined);
+    const known = [...parts.map((part) => part.id), ...(await store.knownMessages(claim))];
+    const search = { since: claim.unsureSince.getTime(), known };
+    // Where the bot may not read the channel, a possible duplicate is better than a certain loss.
+    const found = await (content && sender.find(outgoing(parts.length, content), search))?.catch((error) => {
+      if (!isChatError(error, 'refused', 'missing', 'gone')) throw error;
+    });
+    if (found) {
+      parts.push({ ...found, digest: '' });
+      if (!wasPreviewed) progress.done = parts.length;
+      await save();
+    }
+    unsure = false;
+  }
+
+  async function removeFrom(count: number): Promise<void> {
+    for (let last = parts.at(-1); last && parts.length > count; last = parts.at(-1)) {
+      await sender.remove(claim.target.place, last).catch((error) => {
+        if (!isChatError(error, 'missing', 'refused')) throw error;
+      });
+      parts.pop();
+      progress.generation++;
+      await save();
+    }
+  }
+
+  async function create(message: Outgoing, open: boolean): Promise<Sent> {
+    // A process that was frozen since its claim must not post what a peer has posted meanwhile.
+    if (performance.now() - confirmedAt > CONFIRM_AFTER_MS) await save();
+    unsure = true;
+    const sent = await (open ? sender.preview(message) : sender.send(message)).catch((error) => {
+      if (isChatError(error, 'rate_limited', 'unauthorized')) unsure = claim.unsure;
+      throw error;
+    });
+    unsure = false;
+    return sent;
+  }
+
+  async function show(n: number, content: Content, open: boolean): Promise<void> {
+    const digest = content.kind === 'text' ? hash(`${open}${content.text}`) : content.kind;
+    let shown = parts[n];
+    if (!shown) {
+      // After a lost answer the platform may hand back the earlier preview in place of a new message.
+      const sent = await create(outgoing(n, content), open);
+      shown = { ...sent, digest: wasPreviewed && content.kind === 'text' && (claim.unsure || claim.failures) ? '' : digest };
+      parts[n] = shown;
+    }
+    if (shown.digest === digest || content.kind === 'file') return;
+    try {
+      const message = outgoing(n, content);
+      const sent = open ? await sender.preview(message, shown) : await sender.edit(shown, message);
+      parts[n] = { ...(sent ?? { id: shown.id }), digest };
+    } catch (error) {
+      if (!isChatError(error, 'missing')) throw error;
+      await removeFrom(n);
+      parts[n] = { ...(await create(outgoing(n, content), open)), digest };
+    }
+  }
+
+  async function showAll(contents: Content[], isFinal: boolean): Promise<void> {
+    if (unsure) await adoptLostMessage(contents);
+    const texts = contents.filter((content) => content.kind === 'text').length;
+    // A preview may have taken more messages than its final text needs.
+    const surplus = parts.length > texts && (texts === contents.length || parts[texts]?.digest.length === 22);
+    if (wasPreviewed && surplus) await removeFrom(texts);
+    for (const [n, content] of contents.entries()) {
+      if (n < progress.done) continue;
+      const [had, isLast] = [parts.length, n === contents.length - 1];
+      await show(n, content, !isFinal && isLast);
+      if (isFinal) progress.done = n + 1;
+      if (!isLast && (isFinal || parts.length > had)) await save();
+    }
+  }
+
+  return {
+    progress,
+    unsure: () => unsure,
+    deliver: (contents) => showAll(contents, true),
+    preview: (contents) => showAll(contents, false),
+  };
+}

@@ -1,0 +1,21 @@
+import { eq } from 'drizzle-orm';
+import type { Bus } from '../../cluster/bus.ts';
+import type { Database } from '../../db/database.ts';
+import { runs } from '../../db/schema/runs.ts';
+import { originOf } from '../origin.ts';
+import { isChatError } from './courier.ts';
+import { laneOf, queueDelivery } from './delivery.ts';
+import type { Claim } from './store.ts';
+
+const FAILURE_KEY = 'failed:';
+
+/** Tells a run's conversation that a reply or a card did not arrive, where that conversation can still be reached. */
+export async function reportFailure(to: { db: Database; bus: Bus }, claim: Claim, error: unknown): Promise<void> {
+  if (!claim.runId || claim.key?.startsWith(FAILURE_KEY) || !['post', 'card'].includes(claim.kind)) return;
+  const [run] = await to.db.orm.select({ origin: runs.origin }).from(runs).where(eq(runs.id, claim.runId));
+  const origin = run && originOf(run);
+  if (!origin || (isChatError(error, 'gone') && laneOf(origin) === claim.lane)) return;
+  const what = claim.kind === 'card' ? 'the request, so only an admin can decide it' : 'part of my answer';
+  const text = `I could not post ${what}. An admin can look up run \`${claim.runId}\`.`;
+  await queueDelivery(to, { kind: 'post', to: origin, runId: claim.runId, key: FAILURE_KEY + claim.id, post: { text } });
+}

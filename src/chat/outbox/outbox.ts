@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { type Bus, GAP } from '../../cluster/bus.ts';
+import { type Presence, WORKER_GONE } from '../../cluster/presence.ts';
+import { type Database, isLostRace, isOutage } from '../../db/database.ts';
+import type { Files } from '../../files/files.ts';
+import { messageOf } from '../../support/errors.ts';
+import type { Log } from '../../support/log.ts';
+import { startRoutine } from '../../support/routine.ts';
+import { type ChatAdapter, ChatError } from '../adapter.ts';
+import { createAttempt } from './attempt.ts';
+import { createCourier, isChatError, TakenOver } from './courier.ts';
+import { LANES_DUE } from './delivery.ts';
+import { reportFailure } from './failures.ts';
+import { createPreviews, type Previews } from './previews.ts';
+import { type Claim, createOutboxStore, type Outcome, type Settlement } from './store.ts';
+
+export interface OutboxOptions {
+  db: Database;
+  bus: Bus;
+  presence: Presence;
+  files: Files;
+  log: Log;
+  adapters: ReadonlyMap<string, ChatAdapter>;
+}
+
+export interface Outbox {
+  preview: Previews['update'];
+  /** Sends what is due for a few seconds more, and leaves the rest to a peer or the next start. */
+  stop(): Promise<void>;
+}
+
+const SWEEP_MS = 3000;
+const DRAIN_MS = 5000;
+const GIVE_UP_MS = 7 * 86_400_000;
+
+function outcomeOf(error: unknown, claim: Claim, unsure: boolean): Outcome {
+  const cause = messageOf((error instanceof Error && !(error instanceof ChatError) && error.cause) || error);
+  const passes = isChatError(error, 'rate_limited', 'transient', 'unauthorized') || isOutage(error) || isLostRace(error);
+  const hopeless = passes ? Date.now() - claim.createdAt.getTime() > GIVE_UP_MS : error instanceof ChatError || claim.failures >= 5;
+  if (hopeless && claim.status === 'pending') return { next: 'failed', error: cause };
+  if (hopeless && claim.abandoned) return { next: 'dropped' };
+  const asked = error instanceof ChatError ? error.retryAfterMs : undefined;
+  return { next: 'later', inMs: asked ?? Math.min(250 * 2 ** claim.failures, 30_000), unsure, error: cause };
+}
+
+/** Works through each lane in order, and through all lanes side by side, so that one slow channel delays no other. */
+export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxOptions): Outbox {
+  const store = createOutboxStore({ db, owner: presence.id, platforms: [...adapters.keys()] });
+  const previews = createPreviews({ adapters, store, wake });
+  const attempt = createAttempt({ db, files, previews });
+  const working = new Map<string, { again: boolean; done?: Promise<void> }>();
+  const limitedUntil = new LRUCache<string, number>({ max: 10_000 });
+  let stopAt = Number.POSITIVE_INFINITY;
+
+  async function send(adapter: ChatAdapter, claim: Claim): Promise<Settlement> {
+    const courier = createCourier(adapter, claim, store);
+    const settle = (outcome: Outcome): Settlement => ({ claim, progress: courier.progress, outcome });
+    const channel = claim.target.place.channel;
+    const limitedMs = (limitedUntil.get(channel) ?? 0) - Date.now();
+    if (limitedMs > 0) return settle({ next: 'later', inMs: limitedMs, unsure: claim.unsure });
+    try {
+      return settle(await attempt(adapter, claim, courier));
+    } catch (error) {
+      const outcome = outcomeOf(error, claim, courier.unsure());
+      if (outcome.next === 'later' && isChatError(error, 'rate_limited')) {
+        if (claim.status === 'preview') previews.pause(claim.platform, outcome.inMs);
+        else limitedUntil.set(channel, Date.now() + outcome.inMs);
+      }
+      if ('error' in outcome && !(error instanceof TakenOver) && (outcome.next === 'failed' || claim.failures === 0)) {
+        const fields = { deliveryId: claim.id, runId: claim.runId, lane: claim.lane, cause: outcome.error };
+        log.warn(fields, outcome.next === 'failed' ? 'a delivery failed for good' : 'a delivery will be tried again');
+      }
+      if (outcome.next === 'failed') await reportFailure({ db, bus }, claim, error).catch(() => {});
+      return settle(outcome);
+    }
+  }
+
+  /** A process that was frozen in mid-request may have posted after the peer that took over. */
+  async function removeDuplicates({ claim, progress }: Settlement): Promise<void> {
+    const kept = await store.sentMessages(claim.id);
+    for (const part of progress.parts) {
+      if (kept && !kept.includes(part.id)) await adapters.get(claim.platform)?.sender.remove(claim.target.place, part);
+    }
+  }
+
+  async function drain(lane: string, state: { again: boolean }): Promise<void> {
+    let last: Settlement | undefined;
+    while (last || (state.again && Date.now() < stopAt)) {
+      state.again = false;
+      const step = await store.advance(Date.now() < stopAt ? lane : undefined, last).catch(() => undefined);
+      if (!step) {
+        // An outcome is kept until the database is back. A lane with none is found again by the sweep.
+        if (!last || Date.now() >= stopAt) break;
+        await sleep(500);
+        continue;
+      }
+      if (last && !step.kept) await removeDuplicates(last).catch(() => {});
+      if (last?.outcome.next === 'later') setTimeout(wake, last.outcome.inMs + 5, lane).unref();
+      else if (last) previews.forget(last.claim);
+      const adapter = adapters.get(step.claim?.platform ?? '');
+      last = step.claim && adapter && (await send(adapter, step.claim));
+    }
+    working.delete(lane);
+  }
+
+  function wake(lane: string): void {
+    const state = working.get(lane) ?? { again: true };
+    state.again = true;
+    working.set(lane, state);
+    state.done ??= Promise.resolve().then(() => drain(lane, state));
+  }
+
+  const sweep = startRoutine({
+    name: 'outbox',
+    everyMs: SWEEP_MS,
+    log,
+    work: async () => (await store.dueLanes()).forEach(wake),
+  });
+  const subscriptions = [
+    bus.on(LANES_DUE, (lanes) => lanes.forEach(wake)),
+    bus.on(WORKER_GONE, sweep.wake),
+    bus.on(GAP, sweep.wake),
+  ];
+
+  return {
+    preview: previews.update,
+    async stop() {
+      stopAt = Date.now() + DRAIN_MS;
+      for (const unsubscribe of subscriptions) unsubscribe();
+      previews.stop();
+      await sweep.stop();
+      const drained = Promise.all([...working.values()].map((state) => state.done));
+      await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
+      stopAt = 0;
+    },
+  };
+}

@@ -1,0 +1,154 @@
+import { type Database, type Statement, statement } from '../../db/database.ts';
+import type { Post } from '../../engine/types.ts';
+import { createBatcher } from '../../support/batcher.ts';
+import type { ChatOrigin } from '../origin.ts';
+import { laneOf, type Progress, type Target, targetOf } from './delivery.ts';
+
+/** A delivery that this process owns. */
+export interface Claim {
+  id: string;
+  key: string | null;
+  kind: 'post' | 'card' | 'refresh' | 'reminder';
+  status: 'preview' | 'pending';
+  platform: string;
+  lane: string;
+  runId: string | null;
+  approvalId: string | null;
+  target: Target;
+  post: Post | null;
+  progress: Progress | null;
+  failures: number;
+  createdAt: Date;
+  /** An earlier attempt may have posted the next message. */
+  unsure: boolean;
+  unsureSince: Date;
+  /** For a preview: its run has stopped, so no post will complete it. */
+  abandoned: boolean;
+}
+
+export type Outcome =
+  | { next: 'sent' | 'dropped' }
+  | { next: 'failed'; error: string }
+  | { next: 'later'; inMs: number; unsure: boolean; error?: string };
+
+export type Settlement = { claim: Claim; progress: Progress; outcome: Outcome };
+
+export interface OutboxStore {
+  /** Records the last delivery's outcome and claims the lane's next, in one round trip. Safe to repeat. */
+  advance(lane: string | undefined, settlement?: Settlement): Promise<{ claim?: Claim; kept: boolean }>;
+  /** False where another process has taken the delivery over. */
+  save(claim: Claim, progress: Progress): Promise<boolean>;
+  addPreview(key: string, runId: string, origin: ChatOrigin): Promise<void>;
+  dueLanes(): Promise<string[]>;
+  /** Recent messages of the lane's other deliveries. */
+  knownMessages(claim: Claim): Promise<string[]>;
+  /** Undefined until the delivery is sent. */
+  sentMessages(id: string): Promise<string[] | undefined>;
+}
+
+interface StoreOptions {
+  db: Database;
+  owner: number;
+  platforms: string[];
+}
+
+const idsIn = (progress: Progress): string[] => progress.parts.map((part) => part.id);
+
+export function createOutboxStore({ db, owner, platforms }: StoreOptions): OutboxStore {
+  // A lane's head is its oldest pending delivery. Previews hold nothing up: they are shown only while there is none.
+  const claimHeads = (lanes: string[]): Statement<Claim> => statement`
+    with heads as materialized (
+      select d.id
+      from unnest(${lanes}::text[]) as l (lane)
+      join deliveries d on d.id = coalesce(
+        (select id from deliveries where lane = l.lane and status = 'pending' order by seq limit 1),
+        (select id from deliveries where lane = l.lane and status = 'preview' order by not_before nulls first limit 1))
+      where d.status || '' in ('pending', 'preview') and d.platform = any(${platforms}::text[])
+        and (d.not_before is null or d.not_before <= now())
+        and (d.owner is null or d.owner = ${owner} or not exists (select from workers where id = d.owner))
+      for update of d skip locked)
+    update deliveries d set owner = ${owner}, unsure_since = coalesce(d.unsure_since, now())
+    where d.id = any(array(select id from heads))
+    returning id, key, kind, status, platform, lane, run_id as "runId", approval_id as "approvalId", target, post,
+      progress, failures, created_at as "createdAt", unsure_since <> now() as unsure, unsure_since as "unsureSince",
+      d.status = 'preview'
+        and coalesce((select r.status not in ('queued', 'running') from runs r where r.id = d.run_id), true) as abandoned`;
+
+  // A preview may have become a pending post since it was claimed. It then keeps its new state, and is due at once.
+  function settle({ claim, progress, outcome }: Settlement): Statement[] {
+    const later = outcome.next === 'later' ? outcome : undefined;
+    const error = 'error' in outcome ? outcome.error : undefined;
+    const status = outcome.next === 'sent' || outcome.next === 'failed' ? outcome.next : null;
+    const update = statement`
+      update deliveries set owner = null, status = coalesce(${status}::text, status),
+        progress = ${JSON.stringify(progress)}::text::json, message_ids = ${idsIn(progress)}::text[],
+        post = case when ${status}::text = 'sent' then null else post end,
+        unsure_since = case when ${later?.unsure ?? false}::boolean then unsure_since end,
+        not_before = case when status = ${claim.status} then now() + make_interval(secs => ${(later?.inMs ?? 0) / 1000}::float8) end,
+        failures = failures + ${error ? 1 : 0}::int, error = ${error ? JSON.stringify(error) : null}::text::json
+      where id = ${claim.id}::uuid and owner = ${owner}
+      returning id`;
+    if (outcome.next !== 'dropped') return [update];
+    return [update, statement`delete from deliveries where id = ${claim.id}::uuid and status || '' = 'preview' and owner is null`];
+  }
+
+  const advance = createBatcher<{ lane?: string; settlement?: Settlement }, { claim?: Claim; kept: boolean }>({
+    async write(items) {
+      const statements: Statement[] = [];
+      const places = items.map(({ settlement }) => {
+        const at = statements.length;
+        if (settlement) statements.push(...settle(settlement));
+        return settlement && at;
+      });
+      const results = await db.batch([...statements, claimHeads(items.flatMap(({ lane }) => lane ?? []))]);
+      const claims = new Map((results.at(-1) as Claim[]).map((claim) => [claim.lane, claim]));
+      return items.map(({ lane }, n) => {
+        const at = places[n];
+        return { claim: claims.get(lane ?? ''), kept: at === undefined || results[at]?.length === 1 };
+      });
+    },
+  });
+
+  const write = createBatcher<Statement, void>({ write: (statements) => db.batch(statements).then(() => []) });
+
+  return {
+    advance: (lane, settlement) => advance({ lane, settlement }),
+    async save(claim, progress) {
+      const [saved] = await db.batch([
+        statement`
+          update deliveries
+          set progress = ${JSON.stringify(progress)}::text::json, message_ids = ${idsIn(progress)}::text[]
+          where id = ${claim.id}::uuid and owner = ${owner}
+          returning id`,
+      ]);
+      return saved.length > 0;
+    },
+    addPreview: (key, runId, origin) =>
+      write(statement`
+        insert into deliveries (key, kind, status, platform, lane, run_id, target)
+        values (${key}, 'post', 'preview', ${origin.platform}, ${laneOf(origin)}, ${runId}::uuid,
+          ${JSON.stringify(targetOf(origin))}::text::json)
+        on conflict do nothing`),
+    async dueLanes() {
+      const [rows] = await db.batch([
+        statement<{ lane: string }>`
+          select lane from (
+            select distinct on (lane) lane, platform, not_before from deliveries
+            where status in ('pending', 'preview') order by lane, status, seq) as heads
+          where platform = any(${platforms}::text[]) and (not_before is null or not_before <= now())`,
+      ]);
+      return rows.map((row) => row.lane);
+    },
+    async knownMessages({ id, lane }) {
+      const rows = await db.query(statement<{ ids: string[] | null }>`
+        select message_ids as ids from deliveries
+        where lane = ${lane} and id <> ${id}::uuid and status <> 'pending' order by seq desc limit 200`);
+      return rows.flatMap((row) => row.ids ?? []);
+    },
+    async sentMessages(id) {
+      const [row] = await db.query(statement<{ ids: string[] }>`
+        select message_ids as ids from deliveries where id = ${id}::uuid and status = 'sent'`);
+      return row?.ids;
+    },
+  };
+}
