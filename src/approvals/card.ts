@@ -1,15 +1,19 @@
 import type { Button, Card, ChatAdapter, Content, Span } from '../chat/adapter.ts';
 import { markdownContents, shorten, verbatimContents } from '../chat/contents.ts';
 import { parseMarkdown } from '../chat/markdown/parse.ts';
-import type { approvals } from '../db/schema/approvals.ts';
+import type { Approval } from '../db/schema/approvals.ts';
 import { LIMITS } from '../limits.ts';
-import { ANYONE, principalOf } from './policy.ts';
+import { principalOf } from './policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from './request.ts';
 
-export type Approval = typeof approvals.$inferSelect;
-
 const SHOWN_APPROVERS = 10;
-const TONES = { pending: 'pending', approved: 'good', rejected: 'bad', timeout: 'closed', cancelled: 'closed' } as const;
+const TONES = {
+  pending: 'pending',
+  approved: 'good',
+  rejected: 'bad',
+  timeout: 'closed',
+  cancelled: 'closed',
+} as const;
 const TITLES = {
   pending: 'Approval needed',
   approved: 'Approved',
@@ -20,7 +24,7 @@ const TITLES = {
 const SEE_ABOVE = 'It is too long for this card, and stands in full in the thread or channel.';
 
 /** The editable text as it stands. */
-export function valueOf({ request, edit }: Pick<Approval, 'request' | 'edit'>): string | undefined {
+export function editableText({ request, edit }: Pick<Approval, 'request' | 'edit'>): string | undefined {
   return edit?.value ?? (request.kind === 'approval' ? request.edit : undefined);
 }
 
@@ -33,7 +37,7 @@ function exactJson(value: unknown): string {
 function verbatimOf(approval: Pick<Approval, 'request' | 'edit'>): string | undefined {
   const { request } = approval;
   if (request.kind === 'approval' && request.tool) return `${request.tool.name}\n${exactJson(request.tool.arguments)}`;
-  return valueOf(approval) || undefined;
+  return editableText(approval) || undefined;
 }
 
 /** A message that ends in the editable text gives it up: the card shows that text once, as it stands now. */
@@ -88,7 +92,7 @@ function approvalFacts(adapter: ChatAdapter, approval: Approval, request: Approv
 
 function approvalButtons(adapter: ChatAdapter, approval: Approval): Button[] {
   const action = (verb: string): string => `${verb}:${approval.id}:${approval.edit?.number ?? 0}`;
-  const value = valueOf(approval);
+  const value = editableText(approval);
   const editable = value !== undefined && value.length <= adapter.limits.formValue;
   return [
     { action: action('approve'), label: 'Approve', style: 'primary' },
@@ -97,9 +101,16 @@ function approvalButtons(adapter: ChatAdapter, approval: Approval): Button[] {
   ];
 }
 
-function askParts(adapter: ChatAdapter, approval: Approval, request: AskRequest): Pick<Card, 'title' | 'facts' | 'buttons'> {
+function askParts(
+  adapter: ChatAdapter,
+  approval: Approval,
+  request: AskRequest,
+): Pick<Card, 'title' | 'facts' | 'buttons'> {
   const { verdict, status } = approval;
-  const buttons = request.choices.map((choice, n) => ({ action: `choose:${approval.id}:${n}`, label: shorten(choice, 75) }));
+  const buttons = request.choices.map((choice, n) => ({
+    action: `choose:${approval.id}:${n}`,
+    label: shorten(choice, 75),
+  }));
   if (!verdict?.by) return { title: status === 'pending' ? 'Question' : TITLES[status], facts: [], buttons };
   const by = spanOf(adapter, verdict.by, verdict.byName ?? undefined);
   const facts = [
@@ -118,8 +129,8 @@ function cardText(adapter: ChatAdapter, request: ApprovalRequest | AskRequest): 
 }
 
 function notified(adapter: ChatAdapter, names: string[]): ({ user: string } | { group: string })[] {
-  const spans = names.filter((name) => name !== ANYONE).map((name) => spanOf(adapter, name));
-  return spans.filter((span) => typeof span !== 'string' && !('time' in span)).slice(0, 25);
+  const here = names.map(principalOf).filter(({ platform }) => platform === adapter.platform);
+  return here.slice(0, 25).map(({ id, isGroup }) => (isGroup ? { group: id } : { user: id }));
 }
 
 /** A question without choices is an ordinary message, and has no card. */
@@ -130,7 +141,11 @@ export function cardContent(adapter: ChatAdapter, approval: Approval): Content |
   const parts =
     request.kind === 'ask'
       ? askParts(adapter, approval, request)
-      : { title: TITLES[status], facts: approvalFacts(adapter, approval, request), buttons: approvalButtons(adapter, approval) };
+      : {
+          title: TITLES[status],
+          facts: approvalFacts(adapter, approval, request),
+          buttons: approvalButtons(adapter, approval),
+        };
   const card: Card = {
     ...parts,
     text: cardText(adapter, request) ?? adapter.render(parseMarkdown(SEE_ABOVE)),

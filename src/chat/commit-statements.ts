@@ -38,7 +38,8 @@ function deliveriesFor({ run, commit }: RunCommit): NewDelivery[] {
     const to = cardOrigin(run, wait);
     if (!to) continue;
     rows.push({ kind: 'card', to, runId: run.id, approvalId: wait.id, key: cardKey(wait.id) });
-    if (origin && to !== origin) post(origin, { text: 'I have asked for approval, and will go on once it is decided.' });
+    if (origin && to !== origin)
+      post(origin, { text: 'I have asked for approval, and will go on once it is decided.' });
   }
   if (origin && commit.ending?.status === 'failed') post(origin, { text: failureNotice(run.id) });
   return rows;
@@ -112,7 +113,15 @@ export function commitStatements(batchId: string, commits: RunCommit[]): Stateme
   return [
     ...(waits.length > 0 ? [insertApprovals(waits, batchId)] : []),
     ...(deliveries.length > 0 ? [insertDeliveries(deliveries, batchId)] : []),
-    ...(closing.length > 0 ? [closeWaits(closing.map(({ run }) => run.id), withdrawn, batchId)] : []),
+    ...(closing.length > 0
+      ? [
+          closeWaits(
+            closing.map(({ run }) => run.id),
+            withdrawn,
+            batchId,
+          ),
+        ]
+      : []),
   ];
 }
 

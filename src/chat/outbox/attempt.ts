@@ -1,7 +1,7 @@
 import { eq } from 'drizzle-orm';
-import { type Approval, cardContent, overflowContents, reminderContents, requestContents } from '../../approvals/card.ts';
+import { cardContent, overflowContents, reminderContents, requestContents } from '../../approvals/card.ts';
 import type { Database } from '../../db/database.ts';
-import { approvals } from '../../db/schema/approvals.ts';
+import { type Approval, approvals } from '../../db/schema/approvals.ts';
 import { deliveries } from '../../db/schema/chat.ts';
 import type { Post } from '../../engine/types.ts';
 import type { Files } from '../../files/files.ts';
@@ -19,11 +19,13 @@ export interface AttemptOptions {
   previews: Previews;
 }
 
+type Attempt = (adapter: ChatAdapter, claim: Claim, courier: Courier) => Promise<Outcome>;
+
 const IDLE_PREVIEW_MS = 2000;
 const MAX_PREVIEW_FAILURES = 5;
 
 /** What each kind of delivery sends. It rejects as the adapter does. */
-export function createAttempt({ db, files, previews }: AttemptOptions) {
+export function createAttempt({ db, files, previews }: AttemptOptions): Attempt {
   async function postContents(adapter: ChatAdapter, post: Post): Promise<Content[]> {
     const contents = markdownContents(adapter, post.text, { mentions: post.mentions });
     for (const { id } of post.files ?? []) {
@@ -83,5 +85,7 @@ export function createAttempt({ db, files, previews }: AttemptOptions) {
 /** An edited text that the card has no room for. */
 function editContents(adapter: ChatAdapter, { request, edit }: Approval, value: string): Content[] {
   const overflow = overflowContents(adapter, { request, edit: edit && { ...edit, value } });
-  return overflow.length > 0 ? [...markdownContents(adapter, 'The text to approve was edited. It now reads:'), ...overflow] : [];
+  return overflow.length > 0
+    ? [...markdownContents(adapter, 'The text to approve was edited. It now reads:'), ...overflow]
+    : [];
 }

@@ -91,7 +91,10 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     if (!shown) {
       // After a lost answer the platform may hand back the earlier preview in place of a new message.
       const sent = await create(outgoing(n, content), open);
-      shown = { ...sent, digest: wasPreviewed && content.kind === 'text' && (claim.unsure || claim.failures) ? '' : digest };
+      shown = {
+        ...sent,
+        digest: wasPreviewed && content.kind === 'text' && (claim.unsure || claim.failures) ? '' : digest,
+      };
       parts[n] = shown;
     }
     if (shown.digest === digest || content.kind === 'file') return;
@@ -110,8 +113,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     if (unsure) await adoptLostMessage(contents);
     const texts = contents.filter((content) => content.kind === 'text').length;
     // A preview may have taken more messages than its final text needs.
-    const surplus = parts.length > texts && (texts === contents.length || parts[texts]?.digest.length === 22);
-    if (wasPreviewed && surplus) await removeFrom(texts);
+    if (wasPreviewed && progress.done === 0) await removeFrom(texts);
     for (const [n, content] of contents.entries()) {
       if (n < progress.done) continue;
       const [had, isLast] = [parts.length, n === contents.length - 1];

@@ -17,5 +17,11 @@ export async function reportFailure(to: { db: Database; bus: Bus }, claim: Claim
   if (!origin || (isChatError(error, 'gone') && laneOf(origin) === claim.lane)) return;
   const what = claim.kind === 'card' ? 'the request, so only an admin can decide it' : 'part of my answer';
   const text = `I could not post ${what}. An admin can look up run \`${claim.runId}\`.`;
-  await queueDelivery(to, { kind: 'post', to: origin, runId: claim.runId, key: FAILURE_KEY + claim.id, post: { text } });
+  await queueDelivery(to, {
+    kind: 'post',
+    to: origin,
+    runId: claim.runId,
+    key: FAILURE_KEY + claim.id,
+    post: { text },
+  });
 }

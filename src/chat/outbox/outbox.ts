@@ -36,8 +36,11 @@ const GIVE_UP_MS = 7 * 86_400_000;
 
 function outcomeOf(error: unknown, claim: Claim, unsure: boolean): Outcome {
   const cause = messageOf((error instanceof Error && !(error instanceof ChatError) && error.cause) || error);
-  const passes = isChatError(error, 'rate_limited', 'transient', 'unauthorized') || isOutage(error) || isLostRace(error);
-  const hopeless = passes ? Date.now() - claim.createdAt.getTime() > GIVE_UP_MS : error instanceof ChatError || claim.failures >= 5;
+  const passes =
+    isChatError(error, 'rate_limited', 'transient', 'unauthorized') || isOutage(error) || isLostRace(error);
+  const hopeless = passes
+    ? Date.now() - claim.createdAt.getTime() > GIVE_UP_MS
+    : error instanceof ChatError || claim.failures >= 5;
   if (hopeless && claim.status === 'pending') return { next: 'failed', error: cause };
   if (hopeless && claim.abandoned) return { next: 'dropped' };
   const asked = error instanceof ChatError ? error.retryAfterMs : undefined;

@@ -89,7 +89,10 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
       where id = ${claim.id}::uuid and owner = ${owner}
       returning id`;
     if (outcome.next !== 'dropped') return [update];
-    return [update, statement`delete from deliveries where id = ${claim.id}::uuid and status || '' = 'preview' and owner is null`];
+    return [
+      update,
+      statement`delete from deliveries where id = ${claim.id}::uuid and status || '' = 'preview' and owner is null`,
+    ];
   }
 
   const advance = createBatcher<{ lane?: string; settlement?: Settlement }, { claim?: Claim; kept: boolean }>({

@@ -43,6 +43,8 @@ export const approvals = pgTable(
   ],
 );
 
+export type Approval = typeof approvals.$inferSelect;
+
 /** Each row stands alone, since it outlives its run and its approval. */
 export const audit = pgTable(
   'audit',
