@@ -1,0 +1,17 @@
+import { allowList } from './addresses.ts';
+import type { Http } from './types.ts';
+
+/** A mistake in `allowHosts` throws here, at the start. The HTTP library loads with the first request. */
+export function createHttp({ allowHosts }: { allowHosts: string[] }): Http {
+  const isListed = allowList(allowHosts);
+  let loading: Promise<Http> | undefined;
+  const client = (): Promise<Http> => {
+    loading ??= import('./client.ts').then(({ createClient }) => createClient(isListed));
+    return loading;
+  };
+  return {
+    send: async (request, options) => (await client()).send(request, options),
+    fetch: async (url, init) => (await client()).fetch(url, init),
+    close: async () => (await loading)?.close(),
+  };
+}
