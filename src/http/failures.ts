@@ -32,10 +32,16 @@ export function networkError(who: string, error: unknown): StepError {
 }
 
 export function timeoutError(who: string, timeoutMs: number): StepError {
-  return new StepError('retryable', `${who} timed out after ${timeoutMs / 1000} s. Raise timeoutSeconds if it is slow.`);
+  return new StepError(
+    'retryable',
+    `${who} timed out after ${timeoutMs / 1000} s. Raise timeoutSeconds if it is slow.`,
+  );
 }
 
 export function tooLarge(who: string): StepError {
   const limit = LIMITS.responseBytes / 2 ** 20;
-  return new StepError('fatal', `The answer from ${who} is larger than the limit of ${limit} MB. Ask for less at once.`);
+  return new StepError(
+    'fatal',
+    `The answer from ${who} is larger than the limit of ${limit} MB. Ask for less at once.`,
+  );
 }

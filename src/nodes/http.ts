@@ -77,7 +77,9 @@ function renderRequest(config: HttpConfig, step: Step): HttpRequest {
 export async function runHttp(config: HttpConfig, step: Step): Promise<Outcome> {
   const { values, mask } = await step.services.secrets.open();
   const request = renderRequest(config, step.with({ secrets: values }));
-  const shown = mask(request);
+  // Basic credentials are only encoded, and a short password would not be recognised inside them.
+  const hidden = config.basicAuth ? { authorization: 'Basic [hidden]' } : undefined;
+  const shown = mask({ ...request, headers: { ...request.headers, ...hidden } });
   step.setInput(shown);
   // Made from the masked request, so that it tells nothing of a secret and outlasts the secret's rotation.
   request.headers['idempotency-key'] ??= createHash('sha256')

@@ -55,7 +55,8 @@ function run(job: Job): Result & { retire: boolean } {
   } catch (error) {
     result = stopped(`The function was stopped: ${messageOf(error)}.`);
   }
-  if (exhausted) return stopped(`The function ran out of memory: the limit is ${LIMITS.functionMemoryBytes / 2 ** 20} MB.`);
+  if (exhausted)
+    return stopped(`The function ran out of memory: the limit is ${LIMITS.functionMemoryBytes / 2 ** 20} MB.`);
   if (isLate) return stopped(tooSlow(job.timeoutMs));
   // WebAssembly memory never shrinks, so a thread that needed much gives it back by ending.
   return { retire: isDemoted || memory.buffer.byteLength > 3 * START_BYTES, ...result };

@@ -32,7 +32,8 @@ export interface ThreadEvents {
 function settle(task: Task, json: string): void {
   const value: Json = JSON.parse(json);
   if (!isDeeperThan(value, LIMITS.jsonDepth)) task.resolve(value);
-  else task.reject(new StepError('fatal', `The function's result is nested more than ${LIMITS.jsonDepth} levels deep.`));
+  else
+    task.reject(new StepError('fatal', `The function's result is nested more than ${LIMITS.jsonDepth} levels deep.`));
 }
 
 /** One worker thread, which runs one function at a time. */

@@ -1,6 +1,7 @@
 import { escapeXml } from '../http/render-body.ts';
 import { StepError } from '../support/errors.ts';
-import { isObject, type Json } from '../support/json.ts';
+import type { Json } from '../support/json.ts';
+import { mapText, type Place, replacePlaces } from '../support/replace.ts';
 
 /** Replaces each secret in a value's strings, keys and numbers with `[secret:NAME]`. */
 export type Mask = <T extends Json>(value: T) => T;
@@ -50,35 +51,6 @@ function echoes(text: string): string[] {
   ];
 }
 
-export interface Place {
-  start: number;
-  end: number;
-  label: string;
-}
-
-/** Puts each label in its place. Overlapping places become one, so that no end of either is left showing. */
-export function replacePlaces(text: string, places: Place[]): string {
-  let result = '';
-  let at = 0;
-  for (const { start, end, label } of places.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    if (start >= at) result += text.slice(at, start) + label;
-    at = Math.max(at, end);
-  }
-  return result + text.slice(at);
-}
-
-/** Changes everything in a value that can hold text: strings, keys, and numbers, which become text if changed. */
-export function mapText(value: Json, change: (text: string) => string): Json {
-  if (typeof value === 'string') return change(value);
-  if (typeof value === 'number') {
-    const changed = change(String(value));
-    return changed === String(value) ? value : changed;
-  }
-  if (Array.isArray(value)) return value.map((item) => mapText(item, change));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [change(key), mapText(item ?? null, change)]));
-}
-
 type Form = { text: string; json: string; label: string };
 
 function placesOf({ text: form, label }: Form, text: string): Place[] {
@@ -91,11 +63,17 @@ function placesOf({ text: form, label }: Form, text: string): Place[] {
   return places;
 }
 
-export function createMask(secrets: [name: string, value: string][]): Mask {
+export interface Masking {
+  mask: Mask;
+  /** Where secrets stand in a text. */
+  places(text: string): Place[];
+}
+
+export function createMasking(secrets: [name: string, value: string][]): Masking {
   const forms = secrets.flatMap(([name, value]) =>
     [...new Set(parts(value).flatMap(echoes))].map((text) => ({ text, json: inJson(text), label: `[secret:${name}]` })),
   );
-  return <T extends Json>(value: T): T => {
+  const mask = <T extends Json>(value: T): T => {
     if (forms.length === 0) return value;
     // One search of the whole value per form: nearly always there is nothing, and the value is not walked at all.
     const whole = JSON.stringify(value);
@@ -108,6 +86,7 @@ export function createMask(secrets: [name: string, value: string][]): Mask {
       );
     return mapText(value, hide) as T;
   };
+  return { mask, places: (text) => forms.flatMap((form) => placesOf(form, text)) };
 }
 
 /** The same failure with its message masked, and without its cause, which may quote the request. */
