@@ -33,7 +33,7 @@ export function createRealm(quickjs: QuickJSWASMModule, log: (line: string) => v
   const context = runtime.newContext();
   let finished: { how: string; json: string } | undefined;
   const doors = [
-    context.newFunction('write', (line) => log(JSON.parse(context.getString(line)))),
+    context.newFunction('write', (line) => void log(JSON.parse(context.getString(line)))),
     context.newFunction('finish', (how, json) => {
       finished = { how: context.getString(how), json: context.getString(json) };
     }),

@@ -1,4 +1,4 @@
-import { constants, setPriority } from 'node:os';
+import { constants, getPriority, setPriority } from 'node:os';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import variant from '@jitl/quickjs-wasmfile-release-sync';
 import { newQuickJSWASMModuleFromVariant, newVariant } from 'quickjs-emscripten-core';
@@ -43,7 +43,7 @@ function run(job: Job): Result & { retire: boolean } {
     // Only Linux gives each thread its own priority. It cannot be raised again, so the thread then retires.
     if (elapsed > LONG_MS && !isDemoted && process.platform === 'linux') {
       isDemoted = true;
-      setPriority(constants.priority.PRIORITY_LOW);
+      setPriority(Math.min(getPriority() + 10, constants.priority.PRIORITY_LOW));
     }
     isLate = elapsed > job.timeoutMs;
     return isLate || exhausted;
