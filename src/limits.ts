@@ -34,7 +34,7 @@ export const LIMITS = {
   responseBytes: 3 * MB,
   redirects: 5,
   secretCharacters: 16_384,
-  guardrailCharacters: 1_000_000,
+  guardrailCharacters: 250_000,
   knowledgeFileBytes: 64 * MB,
   knowledgeUploadBytes: 128 * MB,
   knowledgeUploadFiles: 10_000,

@@ -7,7 +7,7 @@ import { type CheckOf, type Finder, type Match, PII_KINDS } from './schema.ts';
 // Every repeat below is bounded or starts only at a word's edge, so a search takes linear time.
 const EMAIL =
   /(?<![\p{L}\p{M}\p{N}._%+-])[\p{L}\p{M}\p{N}._%+-]+(?:'[\p{L}\p{M}\p{N}._%+-]+)?@(?:[\p{L}\p{M}\p{N}-]{1,63}\.){1,8}(?:[a-z]{2,24}|[\p{L}\p{M}]{2,24})/giu;
-const CARD = /(?<![\da-z]|\d[.,](?=\d{13}))(?=(\d{13,19}|\d{4}(?:[ .-]{1,2}\d{3,6}){2,4})(?!\d))/gi;
+const CARD = /(?<![\da-z]|\d\.(?=\d{13}))(?=(\d{13,19}|\d{4}(?:[ .-]{1,2}\d{3,6}){2,4})(?!\d))/gi;
 const IBAN = /(?<![\da-z])(?=([a-z]{2}\d{2}(?:[ -]?[a-z\d]){11,30})(?![\da-z]))/gi;
 const SSN = /(?<![\d-])(?!000|666|9)\d{3}([ -])(?!00)\d{2}\1(?!0000)\d{4}(?!-?\d)|\bSSN\W{1,5}(?<it>\d{9})\b/gi;
 const IP = /(?<![\w.])(?:\d{1,3}\.){3}\d{1,3}(?!\.?\d)|(?<![\w:])(?:[\da-f]{0,4}:){2,7}[\da-f]{0,4}(?![\w:])/gi;
@@ -16,7 +16,7 @@ const SNILS = /(?<![\d-])\d{3}-\d{3}-\d{3}[ -]\d{2}(?!\d)|(?:СНИЛС|SNILS)\D
 const INN = /(?<!\p{L})(?:ИНН|INN)\D{1,10}(?<it>\d{12}|\d{10})(?!\d)/giu;
 /** National numbers that their grouping gives away: North American, Russian, and those with a trunk zero. */
 const GROUPED_PHONE =
-  /(?<![\w+]|\d[ .-])(?:(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|8[ -]?\(?\d{3}\)?[ -]\d{3}[ -]\d{2}[ -]\d{2}|\(?0[1-9]\d{1,3}\)?[ -](?:\d{3,4}[ -]\d{3,4}|\d{6,8})|0[1-9](?:[ .]\d{2}){4})(?!\w|[.-]\d)/g;
+  /(?<![\w+]|\d[.-])(?:(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}|8[ -]?\(?\d{3}\)?[ -]\d{3}[ -]\d{2}[ -]\d{2}|\(?0[1-9]\d{1,3}\)?[ -](?:\d{3,4}[ -]\d{3,4}|\d{6,8})|0[1-9](?:[ .]\d{2}){4})(?!\w|[.-]\d)/g;
 
 /** A number in groups may run on into an expiry date or the next word, so try it with each last group left off. */
 function grouped(text: string, kind: string, starts: RegExp, accept: (found: string) => boolean): Match[] {

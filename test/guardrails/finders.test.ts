@@ -69,11 +69,20 @@ test('kinds narrow the search, and countries widen it', async () => {
 test('credentials are found by their shape, their name, or because they are stored', async () => {
   const filler = 'a1B2'.repeat(9);
   const key = (edge) => `-----${edge} RSA PRIVATE KEY-----`;
-  const found = [`sk-proj-${filler}`, `ghp_${filler}`, `xoxb-${filler}`, `AKIA${'A1'.repeat(8)}`, 'correct horse battery'];
+  const found = [
+    `sk-proj-${filler}`,
+    `ghp_${filler}`,
+    `xoxb-${filler}`,
+    `AKIA${'A1'.repeat(8)}`,
+    'correct horse battery',
+  ];
   for (const secret of [...found, `${key('BEGIN')}\n${filler}\n${key('END')}`])
     expect(await redact(`use ${secret} now`, { type: 'secrets' })).toBe('use [SECRET] now');
-  expect(await redact('db://u:hunter2@h password="hunter234"', { type: 'secrets' })).toBe('db://u:[SECRET]@h password="[SECRET]"');
-  const plain = 'The token: expired. A risk-assessment-for-the-whole-quarter, Basic responsibilities, password=<yours1234>';
+  expect(await redact('db://u:hunter2@h password="hunter234"', { type: 'secrets' })).toBe(
+    'db://u:[SECRET]@h password="[SECRET]"',
+  );
+  const plain =
+    'The token: expired. A risk-assessment-for-the-whole-quarter, Basic responsibilities, password=<yours1234>';
   expect(await redact(plain, { type: 'secrets' })).toBe(plain);
 });
 
@@ -85,7 +94,9 @@ test.each([
   ['www.other.org/x, other.dev and <HTTP://OTHER.ORG|here>', '[URL], [URL] and <[URL]|here>'],
   ['https://old.example.com/', '[URL]'],
 ])('links in %j', async (text, redacted) => {
-  expect(await redact(text, { type: 'urls', allow: ['Example.com'], deny: ['old.example.com'] })).toBe(redacted ?? text);
+  expect(await redact(text, { type: 'urls', allow: ['Example.com'], deny: ['old.example.com'] })).toBe(
+    redacted ?? text,
+  );
 });
 
 test('with only a deny list other links pass, and with no list none does', async () => {

@@ -14,7 +14,8 @@ const withValue = (v) => () => v;
 describe('addresses', () => {
   test('private, loopback, link-local and reserved addresses are not public, however they are written', () => {
     const v4 = '127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.31.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 240.0.0.1';
-    const v6 = '::1 :: fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 ::ffff:7f00:1 ::7f00:1 64:ff9b::a00:1 2002:a00:1:: nonsense';
+    const v6 =
+      '::1 :: fe80::1 fd00::1 ff02::1 ::ffff:10.0.0.1 ::ffff:7f00:1 ::7f00:1 64:ff9b::a00:1 2002:a00:1:: nonsense';
     expect(`${v4} ${v6}`.split(' ').filter(isPublicAddress)).toEqual([]);
   });
 
@@ -25,7 +26,12 @@ describe('addresses', () => {
 
   test('a listed host opens only that name, and only its port if one is given', () => {
     const isListed = allowList(['CRM.internal', '127.0.0.1:80', '[::1]:9', 'fd00::1']);
-    expect([isListed('crm.internal', 1), isListed('127.0.0.1', 80), isListed('::1', 9), isListed('fd00::1', 5)]).not.toContain(false);
+    expect([
+      isListed('crm.internal', 1),
+      isListed('127.0.0.1', 80),
+      isListed('::1', 9),
+      isListed('fd00::1', 5),
+    ]).not.toContain(false);
     expect([isListed('a.crm.internal', 1), isListed('127.0.0.1', 81), isListed('localhost', 80)]).not.toContain(true);
   });
 

@@ -37,5 +37,7 @@ test('a token is hidden without its scheme or its final newline, and a webhook b
 });
 
 test('an excerpt is masked before it is cut', () => {
-  expect(excerpt(`${'x'.repeat(990)}tok-1234567890abcdef`, maskOf({ T: 'tok-1234567890abcdef' }))).not.toContain('tok-');
+  expect(excerpt(`${'x'.repeat(990)}tok-1234567890abcdef`, maskOf({ T: 'tok-1234567890abcdef' }))).not.toContain(
+    'tok-',
+  );
 });
