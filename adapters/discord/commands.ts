@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ApplicationCommandOptionType, Routes } from 'discord.js';
+import type { CommandSpec } from '../../src/chat/adapter.ts';
+import type { Api } from './api.ts';
+
+/** A command or one of its options, with only the fields that Threadloom sets. */
+type Definition = {
+  name: string;
+  description: string;
+  type: number;
+  required?: boolean;
+  choices?: { name: string; value: string | number }[];
+  options?: Definition[];
+};
+
+const CHAT_INPUT = 1;
+const OPTION_TYPES = {
+  string: ApplicationCommandOptionType.String,
+  number: ApplicationCommandOptionType.Number,
+  boolean: ApplicationCommandOptionType.Boolean,
+};
+
+function define({ name, description, options, subcommands }: CommandSpec, type = CHAT_INPUT): Definition {
+  return {
+    name,
+    description,
+    type,
+    options: subcommands?.length
+      ? subcommands.map((subcommand) => define(subcommand, ApplicationCommandOptionType.Subcommand))
+      : options.map((option) => ({
+          name: option.name,
+          description: option.description,
+          type: OPTION_TYPES[option.type],
+          required: option.required,
+          choices: option.choices?.map((value) => ({ name: String(value), value })),
+        })),
+  };
+}
+
+/** Discord adds fields of its own, trims text, and leaves out what is false or empty. */
+function essence({ name, description, type, required, choices, options }: Definition): unknown {
+  const values = (choices ?? []).map(({ value }) => value);
+  return [name, description.trim(), type, Boolean(required), values, (options ?? []).map(essence)];
+}
+
+/** Writes only a change, because Discord allows few new commands a day and clients reload the list at each write. */
+export async function registerCommands(api: Api, specs: CommandSpec[]): Promise<void> {
+  const route = Routes.applicationCommands(await api.applicationId());
+  const wanted = specs.map((spec) => define(spec));
+  const byName = (commands: Definition[]): unknown =>
+    new Map(commands.map((command) => [command.name, essence(command)]));
+  if (!isDeepStrictEqual(byName(await api.call<Definition[]>('get', route)), byName(wanted))) {
+    await api.call('put', route, { body: wanted });
+  }
+}

@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import {
+  ChannelType,
+  type Client,
+  Events,
+  GatewayDispatchEvents,
+  type GatewayMessageReactionRemoveDispatchData,
+  type GatewayReadyDispatchData,
+} from 'discord.js';
+import type { ChatHost } from '../../src/chat/adapter.ts';
+import { messageOf } from '../../src/support/errors.ts';
+import type { Log } from '../../src/support/log.ts';
+import type { Api } from './api.ts';
+import { type ChannelFacts, type Directory, placeOf } from './directory.ts';
+import { findGaps } from './gaps.ts';
+import { createInbox } from './inbox.ts';
+import { isFromPerson, type RawMessage, toIncoming } from './incoming.ts';
+import { createInteractions } from './interactions.ts';
+
+interface EventOptions {
+  api: Api;
+  directory: Directory;
+  host: ChatHost;
+  log: Log;
+  client: Client;
+  signal: AbortSignal;
+}
+
+/** Passes a client's events to the host. It reads Discord's own payloads, which history also returns. */
+export function relayEvents({ api, directory, host, log, client, signal }: EventOptions): void {
+  async function channelFacts(id: string, isDirect: boolean): Promise<ChannelFacts> {
+    if (isDirect) return { id, type: ChannelType.DM };
+    const known = client.channels.cache.get(id);
+    // An unknown thread is looked up, since it is bound by its parent.
+    if (!known || known.isDMBased() || (known.isThread() && !known.parentId)) return directory.channel(id);
+    return { id, type: known.type, guild_id: known.guildId, parent_id: known.parentId };
+  }
+  const locate = async (channel: string, guild: string | undefined) => placeOf(await channelFacts(channel, !guild));
+
+  async function store(message: RawMessage & { channel_type?: ChannelType }): Promise<void> {
+    if (!isFromPerson(message)) return;
+    const channel = await channelFacts(message.channel_id, message.channel_type === ChannelType.DM);
+    const botId = await api.botId();
+    const roles = client.guilds.cache.get(channel.guild_id ?? '')?.roles;
+    const incoming = toIncoming(message, {
+      place: placeOf(channel),
+      canThread: channel.type === ChannelType.GuildText || channel.type === ChannelType.GuildAnnouncement,
+      botId,
+      botRoleId: message.mention_roles?.length ? roles?.botRoleFor(botId)?.id : undefined,
+      names: (kind, id) => {
+        const named = kind === 'role' ? roles?.cache.get(id) : client.channels.cache.get(id);
+        return (named && 'name' in named && named.name) || undefined;
+      },
+    });
+    if (incoming) await host.onMessage(incoming);
+  }
+
+  async function onReaction(event: GatewayMessageReactionRemoveDispatchData, removed: boolean): Promise<void> {
+    if (!event.emoji.name?.startsWith('👎')) return;
+    try {
+      const place = await locate(event.channel_id, event.guild_id);
+      await host.onThumbsDown({ place, messageId: event.message_id, person: { id: event.user_id }, removed });
+    } catch (error) {
+      log.warn({ message: event.message_id, cause: messageOf(error) }, 'A Discord reaction could not be stored');
+    }
+  }
+
+  const inbox = createInbox({ api, log, signal, store });
+  // A resumed session replays what it missed. Only a new one, which begins with READY, has a gap behind it.
+  client.ws.on(GatewayDispatchEvents.Ready, ({ user, application }: GatewayReadyDispatchData) => {
+    api.learn({ userId: user.id, applicationId: application.id });
+    const guildsKnown = once(client, Events.ShardReady, { signal }).catch(() => {});
+    inbox.catchUp(async () => {
+      await guildsKnown;
+      return findGaps(client, await host.placesToCatchUp());
+    });
+  });
+  client.ws.on(GatewayDispatchEvents.MessageCreate, (message: RawMessage) => {
+    if (isFromPerson(message)) inbox.receive(message);
+  });
+  client.ws.on(GatewayDispatchEvents.InteractionCreate, createInteractions({ api, host, log, locate }));
+  client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event) => onReaction(event, false));
+  client.ws.on(GatewayDispatchEvents.MessageReactionRemove, (event) => onReaction(event, true));
+}

@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ChatError } from '../../src/chat/adapter.ts';
+import { messageOf } from '../../src/support/errors.ts';
+import type { Log } from '../../src/support/log.ts';
+import type { Api } from './api.ts';
+import { PAGE_SIZE, pageAfter } from './history.ts';
+import type { RawMessage } from './incoming.ts';
+
+/** A channel or thread that may hold messages, after the id `after`, that no session received. */
+export type Gap = { channel: string; parent?: string; after: string };
+
+const CHANNELS_AT_ONCE = 8;
+/** So that a message which can never be stored does not silence its channel for good. */
+const GIVE_UP_AFTER_MS = 120_000;
+
+interface InboxOptions {
+  api: Api;
+  log: Log;
+  signal: AbortSignal;
+  store(message: RawMessage): Promise<void>;
+}
+
+export interface Inbox {
+  receive(message: RawMessage): void;
+  /** Reads the history in each gap. Messages received from now on wait, each for its own channel's gap only. */
+  catchUp(findGaps: () => Promise<Gap[]>): void;
+}
+
+/** Discord neither waits for an acknowledgement nor sends anything twice, so order and retries are kept here. */
+export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
+  const lanes = new Map<string, Promise<void>>();
+  const gaps = new Map<string, Gap>();
+  let planned = Promise.resolve();
+
+  async function persist<T>(about: object, task: () => Promise<T>): Promise<T | undefined> {
+    const started = Date.now();
+    for (let pause = 100; !signal.aborted; pause = Math.min(pause * 2, 5000)) {
+      try {
+        return await task();
+      } catch (error) {
+        const kind = error instanceof ChatError ? error.kind : undefined;
+        const canPass = kind
+          ? kind === 'transient' || kind === 'rate_limited'
+          : Date.now() - started < GIVE_UP_AFTER_MS;
+        if (signal.aborted) break;
+        log.warn(
+          { ...about, cause: messageOf(error) },
+          `Taking in Discord messages failed; ${canPass ? 'trying again' : 'skipped'}`,
+        );
+        if (!canPass) break;
+        const asked = error instanceof ChatError ? error.retryAfterMs : undefined;
+        await sleep(asked ?? pause, undefined, { signal }).catch(() => {});
+      }
+    }
+    return undefined;
+  }
+
+  function extend(lane: string, tail: Promise<void>): Promise<void> {
+    lanes.set(lane, tail);
+    return tail.then(() => {
+      if (lanes.get(lane) === tail) lanes.delete(lane);
+    });
+  }
+
+  const enqueue = (lane: string, task: () => Promise<void>): Promise<void> =>
+    extend(lane, lanes.get(lane)?.then(task) ?? task());
+
+  const pass = (message: RawMessage): Promise<void> =>
+    persist({ channel: message.channel_id, message: message.id }, () => store(message));
+
+  async function fill(channel: string): Promise<void> {
+    const gap = gaps.get(channel);
+    if (!gap) return;
+    gaps.delete(channel);
+    // The message that a thread is on comes before those in the thread.
+    if (gap.parent) void fill(gap.parent);
+    const parentFilled = gap.parent && lanes.get(gap.parent);
+    await enqueue(channel, async () => {
+      await parentFilled;
+      for (let after: string | undefined = gap.after; after; ) {
+        const from: string = after;
+        const page = (await persist({ channel }, () => pageAfter(api, channel, from))) ?? [];
+        for (const message of page) await pass(message);
+        after = page[PAGE_SIZE - 1]?.id;
+      }
+    });
+  }
+
+  return {
+    receive(message) {
+      void planned.then(() => {
+        void fill(message.channel_id);
+        const stored = enqueue(message.channel_id, () => pass(message));
+        // A thread opened on this message will have its id.
+        if (!lanes.has(message.id)) void extend(message.id, stored);
+      });
+    },
+
+    catchUp(findGaps) {
+      planned = planned.then(async () => {
+        for (const gap of (await persist({}, findGaps)) ?? []) if (!gaps.has(gap.channel)) gaps.set(gap.channel, gap);
+        const waiting = gaps.keys();
+        const work = async (): Promise<void> => {
+          for (const channel of waiting) await fill(channel);
+        };
+        for (let n = 0; n < CHANNELS_AT_ONCE; n++) void work();
+      });
+    },
+  };
+}

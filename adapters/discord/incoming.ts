@@ -1,0 +1,85 @@
+import {
+  type APIMessage,
+  type APIUser,
+  type GatewayMessageCreateDispatchData,
+  MessageType,
+  SnowflakeUtil,
+} from 'discord.js';
+import type { IncomingMessage, Person, Place } from '../../src/chat/adapter.ts';
+import { type Names, toPlainText } from './markup.ts';
+
+type Member = { nick?: string | null; roles: string[] };
+/** The gateway adds the guild and the members to a message. History has neither. */
+export type RawMessage = APIMessage & Pick<GatewayMessageCreateDispatchData, 'guild_id' | 'member'>;
+
+export const DIRECT = 'dm';
+
+export function nameOf(user: APIUser, member?: Pick<Member, 'nick'>): string {
+  return member?.nick ?? user.global_name ?? user.username;
+}
+
+export function toPerson(user: APIUser, member: Member | undefined, guild: string | undefined): Person {
+  // The role that everyone holds has its guild's id, and is not listed.
+  return { id: user.id, name: nameOf(user, member), ...(member && guild && { groups: [...member.roles, guild] }) };
+}
+
+/** Not a join, a pin or another notice. */
+export function isWritten({ type = MessageType.Default }: APIMessage): boolean {
+  return type === MessageType.Default || type === MessageType.Reply;
+}
+
+export function isFromPerson(message: APIMessage): boolean {
+  return isWritten(message) && !message.author.bot && !message.author.system && !message.webhook_id;
+}
+
+/** The names that a message brings along, ahead of `others`. */
+export function namesIn(message: APIMessage, others: Names): Names {
+  return (kind, id) => {
+    const user: (APIUser & { member?: Member }) | undefined =
+      kind === 'user' ? message.mentions?.find((mentioned) => mentioned.id === id) : undefined;
+    return user ? nameOf(user, user.member) : others(kind, id);
+  };
+}
+
+export interface Surroundings {
+  place: Place;
+  canThread: boolean;
+  botId: string;
+  /** The role that Discord made for the bot. It has the bot's name, so autocomplete offers both. */
+  botRoleId: string | undefined;
+  names: Names;
+}
+
+export function toIncoming(message: RawMessage, around: Surroundings): IncomingMessage | undefined {
+  const { place, botId, botRoleId } = around;
+  // A forward has no content of its own.
+  const { content, attachments = [] } = message.message_snapshots?.[0]?.message ?? message;
+  // A sticker, a poll, or text that Discord withholds while Message Content is off.
+  if (!content && attachments.length === 0) return undefined;
+
+  const repliesTo = message.referenced_message?.author.id;
+  const mentionsBot =
+    repliesTo === botId ||
+    (message.mentions ?? []).some((user) => user.id === botId) ||
+    (message.mention_roles ?? []).some((role) => role === botRoleId);
+  const opening = /^\s*(?:<@[!&]?(\d+)>|@(everyone|here)\b)/.exec(content);
+  const addressee = opening?.[1] ?? opening?.[2] ?? repliesTo;
+
+  return {
+    id: message.id,
+    sentAt: SnowflakeUtil.timestampFrom(message.id),
+    place,
+    author: toPerson(message.author, message.member, message.guild_id),
+    text: toPlainText(content, namesIn(message, around.names), [botId, botRoleId]),
+    mentionsBot,
+    addressesOther: addressee !== undefined && ![botId, botRoleId, message.author.id].includes(addressee),
+    ...(!around.canThread && !place.thread && !place.isDirect && { cannotThread: true }),
+    attachments: attachments.map(({ id, filename, content_type, size, url }) => ({
+      id,
+      name: filename,
+      mediaType: content_type?.split(';')[0] ?? 'application/octet-stream',
+      size,
+      url,
+    })),
+  };
+}

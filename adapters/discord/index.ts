@@ -1,0 +1,54 @@
+import type { ChatAdapter } from '../../src/chat/adapter.ts';
+import type { Log } from '../../src/support/log.ts';
+import { createApi } from './api.ts';
+import { registerCommands } from './commands.ts';
+import { createDirectory } from './directory.ts';
+import { relayEvents } from './events.ts';
+import { openGateway } from './gateway.ts';
+import { DIRECT } from './incoming.ts';
+import { createReader } from './reader.ts';
+import { render } from './render.ts';
+import { createSender, PREVIEW_MARK_LENGTH } from './sender.ts';
+import { checkSetup } from './setup.ts';
+
+export interface DiscordOptions {
+  token: string;
+  /** The API's base, ending in `/api`. */
+  apiUrl?: string;
+  log: Log;
+}
+
+export function createDiscordAdapter({ log, ...options }: DiscordOptions): ChatAdapter {
+  const access = { token: options.token.trim().replace(/^Bot\s+/i, ''), apiUrl: options.apiUrl?.replace(/\/+$/, '') };
+  const api = createApi(access);
+  const directory = createDirectory(api);
+  return {
+    platform: 'discord',
+    limits: {
+      text: 2000 - PREVIEW_MARK_LENGTH,
+      // Both stand in one description of 4,096 characters, where guarding backticks can add half to the second.
+      cardText: 1800,
+      cardVerbatim: 1500,
+      formValue: 4000,
+      formFields: 5,
+      // Of the five edits that a channel allows in 5 s, this leaves one for the final text.
+      previewEveryMs: 1300,
+      workingEveryMs: 8000,
+    },
+    listensAlone: true,
+    render,
+    sender: createSender(api),
+    reader: createReader({ api, directory }),
+    threadId: ({ space = DIRECT, channel, thread }) => `discord:${space}:${thread ?? channel}`,
+    listen: (host) =>
+      openGateway({
+        ...access,
+        api,
+        log,
+        attach: (client, signal) => relayEvents({ api, directory, host, log, client, signal }),
+      }),
+    registerCommands: (commands) => registerCommands(api, commands),
+    check: () => checkSetup(api),
+    close: async () => api.close(),
+  };
+}

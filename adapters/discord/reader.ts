@@ -1,0 +1,132 @@
+import { type APIMessage, ChannelType, Routes } from 'discord.js';
+import { type Attachment, ChatError, type EarlierMessage, type Reader } from '../../src/chat/adapter.ts';
+import { messageOf } from '../../src/support/errors.ts';
+import { type Api, CODE, ignoring } from './api.ts';
+import type { Directory } from './directory.ts';
+import { PAGE_SIZE } from './history.ts';
+import { DIRECT, isWritten, nameOf, namesIn } from './incoming.ts';
+import { type Names, namedIn, toPlainText } from './markup.ts';
+
+const BINDABLE = [ChannelType.GuildText, ChannelType.GuildAnnouncement, ChannelType.GuildForum, ChannelType.GuildMedia];
+const DOWNLOAD_TIMEOUT_MS = 60_000;
+const NO_NAMES: Names = () => undefined;
+
+/** Returns nothing where the address has expired. Discord signs it, so it needs no token. */
+async function fetchFile({ url, name }: Attachment, maxBytes: number): Promise<Uint8Array | undefined> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+    if (!response.ok) {
+      await response.body?.cancel();
+      if (response.status === 403 || response.status === 404) return undefined;
+      throw new Error(`status ${response.status}`);
+    }
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > maxBytes) break;
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw new ChatError('transient', `An attachment could not be fetched from Discord: ${messageOf(error)}`);
+  }
+  if (size > maxBytes) throw new ChatError('refused', `${name} is larger than ${maxBytes} bytes. Send a smaller file.`);
+  return Buffer.concat(chunks);
+}
+
+export function createReader({ api, directory }: { api: Api; directory: Directory }): Reader {
+  const userName = async (id: string): Promise<string> => nameOf(await directory.user(id));
+
+  async function plainText(content: string, guild?: string, known = NO_NAMES): Promise<string> {
+    const botId = await api.botId();
+    const botIds = [botId];
+    const lookUp = async (...[kind, id]: Parameters<Names>): Promise<string | undefined> => {
+      if (kind === 'user') return id === botId ? undefined : userName(id);
+      if (kind === 'channel') return (await directory.channel(id)).name ?? undefined;
+      const role = guild ? (await directory.rolesOf(guild)).find((candidate) => candidate.id === id) : undefined;
+      if (role?.tags?.bot_id === botId) botIds.push(id);
+      return role?.name;
+    };
+    const found = new Map<string, string | undefined>();
+    for (const [kind, id] of namedIn(content)) {
+      // A name that cannot be had is shown as unknown.
+      if (!found.has(id)) found.set(id, known(kind, id) ?? (await lookUp(kind, id).catch(() => undefined)));
+    }
+    return toPlainText(content, (_, id) => found.get(id), botIds);
+  }
+
+  async function toEarlier(message: APIMessage, guild?: string): Promise<EarlierMessage> {
+    // Alerts from other bots, on which threads are often opened, keep their text in embeds.
+    const embedded = message.embeds
+      .filter(({ type }) => type === 'rich')
+      .flatMap((embed) => [
+        embed.title,
+        embed.description,
+        ...(embed.fields ?? []).map(({ name, value }) => `${name}: ${value}`),
+      ]);
+    const content = [message.content, ...embedded].filter(Boolean).join('\n');
+    return {
+      id: message.id,
+      authorName: nameOf(message.author),
+      isOwn: message.author.id === (await api.botId()),
+      text: await plainText(content, guild, namesIn(message, NO_NAMES)),
+    };
+  }
+
+  return {
+    userName,
+    plainText: (markup) => plainText(markup),
+
+    async isMember(person, role, { space }) {
+      if (person.groups) return person.groups.includes(role);
+      const guilds = space && space !== DIRECT ? [space] : (await directory.guilds()).map(({ id }) => id);
+      for (const guild of guilds) {
+        if (!(await directory.rolesOf(guild)).some(({ id }) => id === role)) continue;
+        const member = await directory.member(guild, person.id);
+        return member !== undefined && (role === guild || member.roles.includes(role));
+      }
+      return false;
+    },
+
+    async earlierMessages({ id, place: { space, channel, thread } }, limit) {
+      if (!thread || thread === id) return [];
+      const query = new URLSearchParams({ before: id, limit: String(Math.min(limit, PAGE_SIZE)) });
+      const page = await api.call<APIMessage[]>('get', Routes.channelMessages(thread), { query });
+      const messages = page.filter(isWritten).reverse();
+      if (messages[0]?.id !== thread) {
+        // A forum post's first message stands in its thread, any other in the parent. A thread may also have none.
+        const { type } = await directory.channel(channel);
+        const holder = type === ChannelType.GuildForum || type === ChannelType.GuildMedia ? thread : channel;
+        const first = await api
+          .call<APIMessage>('get', Routes.channelMessage(holder, thread))
+          .catch(ignoring(CODE.unknownMessage));
+        if (first && isWritten(first)) messages.unshift(first);
+      }
+      const earlier = await Promise.all(messages.map((message) => toEarlier(message, space)));
+      return earlier.filter(({ text }) => text);
+    },
+
+    async download(attachment, { id, place }, maxBytes) {
+      const bytes = await fetchFile(attachment, maxBytes);
+      if (bytes) return bytes;
+      // Reading the message again gives freshly signed addresses.
+      const route = Routes.channelMessage(place.thread ?? place.channel, id);
+      const message = await api.call<APIMessage>('get', route).catch(ignoring(CODE.unknownMessage));
+      const url = (message?.message_snapshots?.[0]?.message ?? message)?.attachments.find(
+        (file) => file.id === attachment.id,
+      )?.url;
+      const renewed = url && (await fetchFile({ ...attachment, url }, maxBytes));
+      if (!renewed) throw new ChatError('refused', `${attachment.name} is no longer on Discord. Send it again.`);
+      return renewed;
+    },
+
+    async channels() {
+      const lists = (await directory.guilds()).map(async (guild) =>
+        (await directory.channelsOf(guild.id))
+          .filter(({ type }) => BINDABLE.includes(type))
+          .map(({ id, name }) => ({ id, name: name ?? id, spaceName: guild.name })),
+      );
+      return (await Promise.all(lists)).flat();
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { Gateway } from './gateway.ts';
+import { check, commandsRule } from './rules.ts';
+import type { Routes } from './server.ts';
+import { ApiError, type World } from './world.ts';
+
+const MESSAGE_CONTENT_LIMITED = 1 << 19;
+const COMMAND_CREATES_A_DAY = 200;
+
+/** The application, its guild and its commands. */
+export function guildRoutes(world: World, gateway: Gateway): Routes {
+  let commandCreates = 0;
+  const requireId = (id: string, expected: string) => {
+    if (id !== expected) throw new ApiError(403, 50001, 'Missing Access', true);
+  };
+  return {
+    'GET /gateway/bot': () => ({
+      url: gateway.url(),
+      shards: 1,
+      session_start_limit: {
+        total: 1000,
+        remaining: world.settings.sessionsLeft,
+        reset_after: world.settings.sessionsResetMs,
+        max_concurrency: 1,
+      },
+    }),
+    'GET /applications/@me': () => ({
+      id: world.applicationId,
+      name: world.bot.username,
+      flags: world.settings.messageContent ? MESSAGE_CONTENT_LIMITED : 0,
+    }),
+    'GET /users/@me/guilds': () => [{ id: world.guildId, name: 'Test server', permissions: world.botRole.permissions }],
+    'GET /users/*': ({ params: [id] }) => {
+      const user = id === '@me' ? world.bot : world.users.get(id);
+      if (!user) throw new ApiError(404, 10013, 'Unknown User');
+      return user;
+    },
+    'GET /guilds/*/roles': ({ params: [guild] }) => {
+      requireId(guild, world.guildId);
+      return world.roles;
+    },
+    'GET /guilds/*/channels': ({ params: [guild] }) => {
+      requireId(guild, world.guildId);
+      return [...world.channels.values()]
+        .filter((one) => !one.recipient && !one.parent && !one.deleted)
+        .map(world.channelJson);
+    },
+    'GET /guilds/*/members/*': ({ params: [guild, id] }) => {
+      requireId(guild, world.guildId);
+      if (!world.users.has(id)) throw new ApiError(404, 10007, 'Unknown Member');
+      return { user: world.users.get(id), ...world.memberJson(id) };
+    },
+    'GET /applications/*/commands': ({ params: [application] }) => {
+      requireId(application, world.applicationId);
+      return world.commands;
+    },
+    'PUT /applications/*/commands': ({ params: [application], body }) => {
+      requireId(application, world.applicationId);
+      const commands = check(commandsRule, body) ?? [];
+      const idOf = (name: string) => world.commands.find((command) => command.name === name)?.id;
+      commandCreates += commands.filter(({ name }) => !idOf(name)).length;
+      if (commandCreates > COMMAND_CREATES_A_DAY)
+        throw new ApiError(400, 30034, 'Too many daily command creates', true);
+      world.counts.commandWrites++;
+      world.commands = commands.map((command) => ({
+        ...command,
+        id: idOf(command.name) ?? world.newId(),
+        version: world.newId(),
+      }));
+      return world.commands;
+    },
+  };
+}

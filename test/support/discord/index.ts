@@ -1,0 +1,169 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import type { SayOptions, SimMessage, SimPlace, SimUser, Simulator } from '../simulator.ts';
+import { channelRoutes, type Faults, openThread } from './channel-routes.ts';
+import { placeOf, snapshot } from './display.ts';
+import { createGateway, INTENT } from './gateway.ts';
+import { guildRoutes } from './guild-routes.ts';
+import { createInteractions } from './interactions.ts';
+import { createRestServer } from './server.ts';
+import { CHANNEL, type Channel, createWorld, type Message, type User, type World } from './world.ts';
+
+export type DiscordSimulator = Awaited<ReturnType<typeof startDiscord>>;
+
+const REPLY = 19;
+
+/** Discord's REST API and gateway on a loopback port. It keeps its state however often the bot restarts. */
+export async function startDiscord(settings: Partial<World['settings']> = {}) {
+  const world = createWorld();
+  Object.assign(world.settings, settings);
+  const { server, serve } = createRestServer(world);
+  const gateway = createGateway(world, server);
+  const faults: Faults = { queued: new Map(), held: new Map() };
+  const watchers = new Set<(message: SimMessage) => void>();
+  const directChannels = new Map<string, Channel>();
+
+  const messageOf = ({ id }: { id: string }) => world.messages.get(id) as Message;
+  const channelAt = ({ channel, thread }: SimPlace) =>
+    world.channels.get(thread ?? channel) ?? openThread(world, gateway, messageOf({ id: thread as string }), 'Thread');
+
+  const { routes: interactionRoutes, ...interactions } = createInteractions(world, gateway, channelAt);
+  serve(
+    channelRoutes(world, gateway, faults, (message) => {
+      for (const watcher of watchers) watcher(snapshot(message));
+    }),
+  );
+  serve({ ...interactionRoutes, ...guildRoutes(world, gateway) });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  world.origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  function post(user: SimUser, channel: Channel, fields: Partial<Message>, fromBot?: boolean) {
+    const message = world.addMessage(channel, fromBot ? world.otherBot : (world.users.get(user.id) as User), fields);
+    gateway.announceMessage('MESSAGE_CREATE', message);
+    return snapshot(message);
+  }
+
+  function react(t: string, user: SimUser, message: SimMessage) {
+    const { channel } = messageOf(message);
+    gateway.dispatch(channel.recipient ? INTENT.directReactions : INTENT.guildReactions, t, {
+      user_id: user.id,
+      channel_id: channel.id,
+      message_id: message.id,
+      emoji: { id: null, name: '👎' },
+      ...(!channel.recipient && { guild_id: world.guildId }),
+    });
+  }
+
+  return {
+    platform: 'discord',
+    env: { DISCORD_TOKEN: world.token, DISCORD_API_URL: `${world.origin}/api` },
+    tokenSetting: 'DISCORD_TOKEN',
+    violations: world.violations,
+    ...interactions,
+
+    addUser(name: string): SimUser {
+      const { id } = world.addUser(name);
+      return { id, name, mention: `<@${id}>`, approver: `discord:${id}` };
+    },
+    addGroup(members: SimUser[], name = 'Approvers') {
+      const role = { id: world.newId(), name, permissions: '0' };
+      world.roles.push(role);
+      for (const { id } of members) world.rolesOf.set(id, [...(world.rolesOf.get(id) ?? []), role.id]);
+      gateway.dispatch(INTENT.guilds, 'GUILD_ROLE_CREATE', { guild_id: world.guildId, role });
+      return { id: role.id, approver: `discord:role:${role.id}` };
+    },
+    addChannel(name: string, options: { kind?: 'text' | 'voice' | 'forum'; forbidsThreads?: boolean } = {}): SimPlace {
+      const channel = world.addChannel({
+        name,
+        type: CHANNEL[options.kind ?? 'text'],
+        forbidsThreads: options.forbidsThreads,
+      });
+      gateway.announceChannel('CHANNEL_CREATE', channel);
+      return placeOf(channel);
+    },
+    directChannel({ id }: SimUser) {
+      const channel =
+        directChannels.get(id) ?? world.addChannel({ type: CHANNEL.direct, recipient: world.users.get(id) });
+      directChannels.set(id, channel);
+      return placeOf(channel);
+    },
+    deleteChannel(place: SimPlace) {
+      const channel = channelAt(place);
+      channel.deleted = true;
+      gateway.announceChannel(channel.parent ? 'THREAD_DELETE' : 'CHANNEL_DELETE', channel);
+    },
+    threadOf: ({ id, place }: SimMessage): SimPlace => ({ channel: place.channel, thread: place.thread ?? id }),
+    threadId: ({ channel, thread }: SimPlace) =>
+      `discord:${world.channels.get(channel)?.recipient ? 'dm' : world.guildId}:${thread ?? channel}`,
+
+    connected: gateway.connected,
+    async say(user: SimUser, place: SimPlace, text: string, options: SayOptions & { replyTo?: SimMessage } = {}) {
+      const fields = {
+        content: options.mention ? `<@${world.bot.id}> ${text}`.trim() : text,
+        files: (options.files ?? []).map((file) => ({ ...file, id: world.newId() })),
+        ...(options.replyTo && { type: REPLY, replyTo: messageOf(options.replyTo) }),
+      };
+      return post(user, channelAt(place), fields, options.fromBot) as SimMessage;
+    },
+    redeliver: async (message: SimMessage) => gateway.announceMessage('MESSAGE_CREATE', messageOf(message)),
+    thumbsDown: async (user: SimUser, message: SimMessage) => react('MESSAGE_REACTION_ADD', user, message),
+
+    botMessages: ({ channel, thread }: SimPlace): SimMessage[] =>
+      (world.channels.get(thread ?? channel)?.messages ?? [])
+        .filter((message) => message.author === world.bot && !message.deleted)
+        .map(snapshot),
+    sawWorking: ({ channel, thread }: SimPlace) => Boolean(world.channels.get(thread ?? channel)?.sawTyping),
+
+    failPosts(...[{ channel }, fault, times = 1]: Parameters<Simulator['failPosts']>) {
+      faults.queued.set(channel, [...(faults.queued.get(channel) ?? []), ...Array(times).fill(fault)]);
+    },
+    holdPosts({ channel }: SimPlace) {
+      let release = () => {};
+      faults.held.set(
+        channel,
+        new Promise((resolve) => {
+          release = resolve;
+        }),
+      );
+      return release;
+    },
+    /** With `forget`, no session can be resumed. With `code`, such as 4004 or 4014, the gateway closes with it. */
+    dropConnections: gateway.drop,
+    async close() {
+      gateway.drop();
+      server.closeAllConnections();
+      await new Promise((resolve) => server.close(resolve));
+    },
+
+    // Discord's own, beyond the shared interface.
+    bot: { id: world.bot.id, roleId: world.botRole.id, applicationId: world.applicationId },
+    /** Switches that may be set at any time: rate limits, the Message Content Intent, session starts, an outage. */
+    settings: world.settings,
+    counts: world.counts,
+    /** How many gateway sessions are connected. */
+    listening: gateway.listening,
+    commands: () => world.commands,
+    /** Calls back at each post and edit of the bot's, with no polling. Returns the function that ends it. */
+    onBotMessage(watcher: (message: SimMessage) => void) {
+      watchers.add(watcher);
+      return () => watchers.delete(watcher);
+    },
+    /** Ages nonces, interaction tokens and file addresses. */
+    passTime(ms: number) {
+      world.skewMs += ms;
+    },
+    archive(place: SimPlace, { locked = false } = {}) {
+      gateway.announceChannel('THREAD_UPDATE', Object.assign(channelAt(place), { archived: true, locked }));
+    },
+    /** A forum post is a thread whose first message has the thread's id. */
+    addPost(user: SimUser, forum: SimPlace, text: string): SimMessage {
+      const thread = world.addChannel({ type: CHANNEL.thread, name: 'Post', parent: channelAt(forum) });
+      gateway.announceChannel('THREAD_CREATE', thread);
+      return post(user, thread, { id: thread.id, content: text });
+    },
+    takeBackThumbsDown: (user: SimUser, message: SimMessage) => react('MESSAGE_REACTION_REMOVE', user, message),
+    setPermissions(bits: bigint) {
+      world.botRole.permissions = String(bits);
+    },
+  } as const satisfies Simulator & Record<string, unknown>;
+}
