@@ -15,6 +15,8 @@ export const LIMITS = {
   agentTurns: 100,
   agentTools: 128,
   toolCallsPerTurn: 64,
+  imagesPerPrompt: 20,
+  historyRows: 100,
   toolResultCharacters: 50_000,
   modelResponseBytes: 64 * MB,
   threadBacklog: 100,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Attempt, Step } from '../engine/step.ts';
+import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
 import type { Json } from '../support/json.ts';
 import { template } from '../workflow/fields.ts';
@@ -73,6 +74,9 @@ function accept(reply: ChatReply, { outputSchema }: ModelSettings, { tools, forb
   }
   if (reply.toolCalls.length > 0) {
     if (!tools?.length) throw correctable('it calls a tool, but there are none', text);
+    if (reply.toolCalls.length > LIMITS.toolCallsPerTurn) {
+      throw correctable(`it makes more than ${LIMITS.toolCallsPerTurn} tool calls at once`, text);
+    }
     if (!forbidTools) return { ...reply, value: null };
     throw new StepError(
       'fatal',

@@ -7,6 +7,7 @@ import { messageOf, StepError } from '../support/errors.ts';
 import { isDeeperThan, type Json, type JsonObject } from '../support/json.ts';
 import { anyJson } from '../workflow/fields.ts';
 import type { ConfigIssue } from '../workflow/node-spec.ts';
+import { compilePattern } from '../workflow/pattern.ts';
 
 // Checks before publishing are synchronous, and most workflows have no schema, so Ajv is required on first use.
 const require = createRequire(import.meta.url);
@@ -17,8 +18,7 @@ const compiled = new LRUCache<string, ValidateFunction>({ max: 500 });
 const FORMATS = ['date', 'time', 'date-time', 'uuid', 'email', 'uri'];
 
 function linearPattern(source: string): { test(text: string): boolean; toString(): string } {
-  const { RE2JS } = require('re2js') as typeof import('re2js');
-  const pattern = RE2JS.compile(RE2JS.translateRegExp(source));
+  const pattern = compilePattern(source);
   // Ajv tells patterns apart by their string form.
   return { test: (text) => pattern.matcher(text).find(), toString: () => source };
 }

@@ -1,4 +1,4 @@
-import { StepError } from '../support/errors.ts';
+import { SetupError, StepError } from '../support/errors.ts';
 import type { ModelKind } from './types.ts';
 
 export type Env = Record<string, string | undefined>;
@@ -54,13 +54,13 @@ function readProvider(env: Env, name: string): Provider | undefined {
   if (!address) return undefined;
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-    throw new Error(
+    throw new SetupError(
       `${variables.url} must be a plain http or https address, such as http://localhost:11434/v1. A key goes in ${variables.key}.`,
     );
   }
   const isOpenAI = /(^|\.)api\.openai\.com$/.test(url.hostname);
   const api = read(env, variables.api)?.toLowerCase() ?? (isOpenAI ? 'responses' : 'chat');
-  if (api !== 'chat' && api !== 'responses') throw new Error(`${variables.api} must be "chat" or "responses".`);
+  if (api !== 'chat' && api !== 'responses') throw new SetupError(`${variables.api} must be "chat" or "responses".`);
   return { name, url: address.replace(/\/+$/, ''), key, api, isOpenAI, variables };
 }
 

@@ -11,3 +11,8 @@ export function estimateTokens(message: { text: string; toolCalls?: ToolCall[]; 
 export function usageOf(inputTokens = 0, outputTokens = 0): Usage {
   return { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
 }
+
+/** Cuts a text for a model, and tells it so. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length)}\n[${text.length - length} more characters were cut]`;
+}

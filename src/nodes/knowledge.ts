@@ -5,7 +5,7 @@ import { Refusal, StepError } from '../support/errors.ts';
 import { template } from '../workflow/fields.ts';
 import { NEXT } from '../workflow/node-spec.ts';
 
-const config = z.strictObject({
+export const knowledgeConfig = z.strictObject({
   base: template('The name of the knowledge base.', { widget: 'knowledge-base' }).min(1),
   query: template('What to look for.').default('{{lastOutput}}'),
   ...searchFields,
@@ -14,7 +14,7 @@ const config = z.strictObject({
     .meta({ description: 'Searches only documents with this metadata. A list matches by any value.', template: true }),
 });
 
-export type KnowledgeConfig = z.infer<typeof config>;
+export type KnowledgeConfig = z.infer<typeof knowledgeConfig>;
 
 /** Needs only a plain `Step`, so that an agent can run it as a tool. */
 export async function searchKnowledge(settings: KnowledgeConfig, step: Step): Promise<Outcome> {
@@ -39,7 +39,7 @@ export const knowledgeNode = defineNode({
   title: 'Knowledge',
   description: 'Finds the passages of a knowledge base that best match a query.',
   category: 'ai',
-  config,
+  config: knowledgeConfig,
   ports: [NEXT],
   result: 'A list of `{text, score, document, page}`, best first.',
   run: searchKnowledge,

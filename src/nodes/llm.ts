@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { defineNode } from '../engine/step.ts';
 import { generate, modelFields } from '../models/generate.ts';
+import { describeImages, loadImages, renderImages } from '../models/images.ts';
 import { checkSchema } from '../models/json-schema.ts';
-import { template } from '../workflow/fields.ts';
+import { jsonTemplate, template } from '../workflow/fields.ts';
 import { NEXT } from '../workflow/node-spec.ts';
 
 export const llmNode = defineNode({
@@ -14,6 +15,7 @@ export const llmNode = defineNode({
     prompt: template('What the model is asked.', { widget: 'textarea' }).default('{{lastOutput}}'),
     system: template('Standing instructions for the model.', { widget: 'textarea' }).optional(),
     ...modelFields,
+    images: jsonTemplate('Stored images or data URLs to show the model, such as {{chat.images ?? null}}.').optional(),
   }),
   ports: [NEXT],
   result: 'the text, or the object that `outputSchema` describes',
@@ -21,15 +23,17 @@ export const llmNode = defineNode({
   async run(config, step) {
     const prompt = step.text(config.prompt);
     const system = config.system && step.text(config.system);
+    const images = renderImages(step, config.images);
     step.setInput({
       model: config.model && step.text(config.model),
       system,
       prompt,
+      images: describeImages(images),
       outputSchema: config.outputSchema,
     });
     const { value } = await generate(step, config, {
       system,
-      messages: [{ role: 'user', text: prompt }],
+      messages: [{ role: 'user', text: prompt, images: await loadImages(step, images) }],
       preview: step.streams ? (text) => step.preview(text) : undefined,
     });
     return { output: value };

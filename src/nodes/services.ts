@@ -1,6 +1,8 @@
+import type { Files } from '../files/files.ts';
 import type { Http } from '../http/types.ts';
 import type { KnowledgeSearch } from '../knowledge/types.ts';
 import type { Mcp } from '../mcp/types.ts';
+import type { Memory } from '../memory/memory.ts';
 import type { Models } from '../models/types.ts';
 import type { Sandbox } from '../sandbox/types.ts';
 import type { Secrets } from '../secrets/types.ts';
@@ -13,4 +15,6 @@ export interface Services {
   secrets: Secrets;
   knowledge: KnowledgeSearch;
   models: Models;
+  memory: Memory;
+  files: Files;
 }

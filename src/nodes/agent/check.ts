@@ -1,0 +1,68 @@
+import { policyIssues } from '../../approvals/policy.ts';
+import { LIMITS } from '../../limits.ts';
+import { checkSchema } from '../../models/json-schema.ts';
+import type { ConfigIssue } from '../../workflow/node-spec.ts';
+import { httpNode } from '../http.ts';
+import type { AgentConfig, ToolConfig } from './config.ts';
+
+function under(path: ConfigIssue['path'], issues: ConfigIssue[] = []): ConfigIssue[] {
+  return issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));
+}
+
+function checkApproval({ approval }: Pick<ToolConfig, 'approval'>): ConfigIssue[] {
+  return typeof approval === 'object' ? under(['approval'], policyIssues(approval)) : [];
+}
+
+function checkTool(tool: ToolConfig): ConfigIssue[] {
+  const issues = [...checkSchema(tool.parameters, ['parameters']), ...checkApproval(tool)];
+  if (tool.type === 'http') {
+    issues.push(...under(['config'], httpNode.check?.(tool.config)));
+    if (!tool.parameters && /\{\{\s*args\b/.test(JSON.stringify(tool.config))) {
+      issues.push({ path: ['parameters'], message: 'The config uses {{args}}. Describe them here as a JSON Schema.' });
+    }
+  }
+  if (tool.type === 'mcp') {
+    const { tool: one, only, except, arguments: args } = tool.config;
+    if (one && (only || except)) {
+      issues.push({ path: ['config', 'tool'], message: 'Give either "tool", or "only" and "except".' });
+    }
+    if (!one && (tool.parameters || args !== undefined)) {
+      issues.push({
+        path: ['config', 'tool'],
+        message: '"parameters" and "arguments" are for one tool. Name it here.',
+      });
+    }
+  }
+  return issues;
+}
+
+function checkNames({ tools, subagents }: AgentConfig): ConfigIssue[] {
+  const seen = new Set<string>();
+  return Object.entries({ tools, subagents }).flatMap(([list, entries]) =>
+    entries.flatMap(({ name }, index) => {
+      if (name === undefined) return [];
+      const message = `Another tool or subagent is called "${name}". Give each its own name.`;
+      const issues = seen.has(name) ? [{ path: [list, index, 'name'], message }] : [];
+      seen.add(name);
+      return issues;
+    }),
+  );
+}
+
+export function checkAgent(agent: AgentConfig, depth = 0): ConfigIssue[] {
+  if (depth > LIMITS.subagentDepth) {
+    return [{ path: [], message: `Subagents nest at most ${LIMITS.subagentDepth} deep. Move this one up.` }];
+  }
+  const issues = [
+    ...checkSchema(agent.outputSchema, ['outputSchema']),
+    ...checkNames(agent),
+    ...agent.tools.flatMap((tool, index) => under(['tools', index], checkTool(tool))),
+    ...agent.subagents.flatMap((subagent, index) =>
+      under(['subagents', index], [...checkApproval(subagent), ...checkAgent(subagent, depth + 1)]),
+    ),
+  ];
+  if (agent.maxTurns === 1 && agent.tools.length + agent.subagents.length > 0) {
+    issues.push({ path: ['maxTurns'], message: 'The last turn is for the answer, so tools need at least 2 turns.' });
+  }
+  return issues;
+}

@@ -1,0 +1,83 @@
+import type { Step } from '../../engine/step.ts';
+import { LIMITS } from '../../limits.ts';
+import { StepError } from '../../support/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../support/json.ts';
+import { runFunction } from '../function.ts';
+import { runHttp } from '../http.ts';
+import { searchKnowledge } from '../knowledge.ts';
+import type { AgentConfig, SubagentConfig, ToolConfig } from './config.ts';
+import { mcpTools } from './mcp-tools.ts';
+import { introduce, oneText, type Tool } from './tool.ts';
+
+type NodeTool = Exclude<ToolConfig, { type: 'mcp' }>;
+
+const NO_ARGUMENTS = { type: 'object', properties: {} };
+const DEFAULT_PARAMETERS = {
+  http: NO_ARGUMENTS,
+  function: NO_ARGUMENTS,
+  knowledge: oneText('query', 'What to look for, as a question or in key words.'),
+  workflow: oneText('input', 'The request, complete in itself.'),
+};
+
+const CITE =
+  'Searches documents. After each fact taken from a result, cite its document and, where it has one, its page, ' +
+  'like this: (handbook.pdf, page 12). If no result answers the question, say so.';
+
+/** An optional argument that the model left out is null in templates, where a missing field would fail the call. */
+function withNulls({ parameters }: NodeTool, args: JsonObject): JsonObject {
+  const declared = Object.keys(isObject(parameters?.properties) ? parameters.properties : {});
+  return { ...Object.fromEntries(declared.map((name) => [name, null])), ...args };
+}
+
+async function runNodeTool(tool: NodeTool, outer: Step, args: JsonObject): Promise<Json> {
+  const step = outer.with({ args: tool.type === 'function' ? args : withNulls(tool, args) });
+  switch (tool.type) {
+    case 'function':
+      return (await runFunction(tool.config, step)).output;
+    case 'knowledge':
+      return (await searchKnowledge(tool.config, step)).output;
+    case 'http': {
+      // Most headers would only cost tokens, and some hold cookies.
+      const { status, headers, body } = (await runHttp(tool.config, step)).output as JsonObject;
+      const { location, link } = headers as JsonObject;
+      return { status, location, link, body };
+    }
+    case 'workflow': {
+      const { workflow, input } = tool.config;
+      const given = tool.parameters ? args : (args.input ?? null);
+      return step.callWorkflow(workflow, input === undefined ? given : step.render(input));
+    }
+  }
+}
+
+function nodeTool(tool: NodeTool): Tool {
+  const description = tool.type === 'knowledge' ? `${tool.description ?? ''}\n${CITE}`.trim() : tool.description;
+  return {
+    ...introduce(tool.name, description),
+    parameters: tool.parameters ? { properties: {}, ...tool.parameters } : DEFAULT_PARAMETERS[tool.type],
+    approval: tool.approval,
+    run: (step, args) => runNodeTool(tool, step, args),
+  };
+}
+
+function subagentTool(subagent: SubagentConfig): Tool {
+  return {
+    ...introduce(subagent.name, subagent.description),
+    parameters: oneText('input', 'The task, with everything that is needed to do it.'),
+    approval: subagent.approval,
+    subagent,
+  };
+}
+
+/** Everything that this agent may call. */
+export async function openToolbox({ tools, subagents }: AgentConfig, step: Step): Promise<Tool[]> {
+  const own = [...tools.filter((tool) => tool.type !== 'mcp').map(nodeTool), ...subagents.map(subagentTool)];
+  const entries = tools.filter((tool) => tool.type === 'mcp');
+  const taken = own.map(({ name }) => name);
+  const all = [...own, ...(await mcpTools(step, entries, taken))];
+  if (all.length <= LIMITS.agentTools) return all;
+  throw new StepError(
+    'fatal',
+    `The agent has ${all.length} tools, and models take ${LIMITS.agentTools}. Narrow an MCP server with "only", or move some to a subagent.`,
+  );
+}
