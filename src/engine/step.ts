@@ -89,6 +89,7 @@ export interface Outcome {
   variables?: JsonObject;
   /** See `StepRecord.exit`. */
   exit?: string | null;
+  mentions?: string[];
 }
 
 export interface PassResult {

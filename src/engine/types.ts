@@ -29,6 +29,8 @@ export interface RunInfo {
   input: Json;
   chat: ChatContext;
   origin: Origin | null;
+  /** Somebody is watching, so text is worth streaming. */
+  stream: boolean;
 }
 
 /** A message for the conversation, in Markdown. */
@@ -92,7 +94,9 @@ export interface StepRecord {
   variables?: JsonObject;
   /** Where the walk went on after a loop was left through its body: a node's id, or null for the run's end. */
   exit?: string | null;
-  error?: { class: ErrorClass; message: string };
+  /** Mentions that the author wrote in the run's output. */
+  mentions?: string[];
+  error?: RunError;
   attempts: number;
   failures?: Failure[];
   /** An effect that may run only once was begun and its outcome is not yet known. */
@@ -102,6 +106,9 @@ export interface StepRecord {
   waitId?: string;
   answer?: Json;
   posts?: Post[];
+  previewed?: true;
+  /** Taken over from the run that this one retries. */
+  reused?: true;
   logs?: string[];
   usage?: Usage;
   /** Epoch milliseconds. */
@@ -116,6 +123,7 @@ export type Wait = { id: string; stepKey: string; nodeId: string; request: WaitR
 export type Ending =
   | { status: 'completed'; output: Json }
   | { status: 'failed'; error: RunError }
+  | { status: 'cancelled' }
   /** Nothing can go on before a person answers, or before `wakeAt` where a long back-off is due. */
   | { status: 'waiting' }
   | { status: 'queued'; wakeAt: number };
@@ -138,7 +146,9 @@ export type Preview = { id: string; text: string };
 
 /** The engine's only way out. */
 export interface RunSink {
-  /** Resolves true once stored, and false where this worker no longer owns the run. */
+  /** Reads `commit` before it returns. Resolves true once stored, and false where this worker lost the run. */
   commit(commit: Commit): Promise<boolean>;
   preview(preview: Preview): void;
+  /** Told of each error that no node expected. True means that it is no fault of the run, which is then given back. */
+  excuses(error: unknown): boolean;
 }

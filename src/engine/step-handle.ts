@@ -1,0 +1,195 @@
+import { v7 as uuid } from 'uuid';
+import { LIMITS } from '../limits.ts';
+import type { Services } from '../nodes/services.ts';
+import { StepError } from '../support/errors.ts';
+import type { Json, JsonObject } from '../support/json.ts';
+import { type GraphNode, isShownAsItIs } from '../workflow/graph.ts';
+import { inputsOf, resolveInput } from '../workflow/inputs.ts';
+import { render, renderText, type Scope } from '../workflow/template.ts';
+import { runEffect } from './effect.ts';
+import { StepFailure } from './execution.ts';
+import { Frame } from './frame.ts';
+import { addUsage, forever } from './journal.ts';
+import { type OpenStep, runStep } from './open-step.ts';
+import type { Attempt, ChildSpec, EffectOptions, NodeStep, NodeType, PassResult, Step } from './step.ts';
+import { runLanes, type Strand } from './strand.ts';
+import type { DialogueMessage, Post, RunInfo, Usage, WaitRequest } from './types.ts';
+import { walk } from './walk.ts';
+
+/** One visit of one node, shared by the steps inside it. */
+export interface Visit {
+  node: GraphNode<NodeType>;
+  frame: Frame;
+  /** The node's own step. */
+  top: OpenStep;
+  lastOutput: Json;
+  passes: number;
+}
+
+/** The `Step` that a node's code holds. See that interface for what each member promises. */
+export class StepHandle implements NodeStep {
+  constructor(
+    private readonly visit: Visit,
+    private readonly open: OpenStep,
+    private readonly strand: Strand,
+    private readonly roots?: JsonObject,
+  ) {}
+
+  get key(): string {
+    return this.open.record.key;
+  }
+  get nodeId(): string {
+    return this.visit.node.id;
+  }
+  get run(): RunInfo {
+    return this.open.execution.options.run;
+  }
+  get services(): Services {
+    return this.open.execution.options.services;
+  }
+  get lastOutput(): Json {
+    return this.visit.lastOutput;
+  }
+  get passes(): number {
+    return this.visit.passes;
+  }
+  get streams(): boolean {
+    const { node, frame, top } = this.visit;
+    const speaks = this.open === top || (this.open.record.kind === 'turn' && this.open.record.parent === top.record.key);
+    return this.run.stream && speaks && frame.place.prefix === '' && isShownAsItIs(node);
+  }
+
+  readonly scope: Scope = (root) => {
+    if (this.roots && Object.hasOwn(this.roots, root)) return this.roots[root];
+    if (root === 'lastOutput') return this.visit.lastOutput;
+    if (root !== 'now') return this.visit.frame.get(root);
+    // The clock is read once for each node, and journalled as its start.
+    this.open.readClock = true;
+    return new Date(this.visit.top.record.startedAt).toISOString();
+  };
+
+  variables(): JsonObject {
+    return this.visit.frame.all();
+  }
+  render(template: Json): Json {
+    return render(template, this.scope);
+  }
+  text(template: string): string {
+    return renderText(template, this.scope);
+  }
+  with(roots: JsonObject): Step {
+    return new StepHandle(this.visit, this.open, this.strand, { ...this.roots, ...roots });
+  }
+
+  setInput(input: Json): void {
+    this.open.record.input = input;
+  }
+  log(line: string): void {
+    this.open.record.logs ??= [];
+    this.open.record.logs.push(line);
+  }
+  post(post: Post): void {
+    this.open.posts.push(post);
+  }
+  addToDialogue(messages: DialogueMessage[]): void {
+    this.open.dialogue.push(...messages);
+  }
+
+  addUsage(usage: Usage): void {
+    const { execution, record } = this.open;
+    record.usage = addUsage(record.usage, usage);
+    execution.journal.usage = addUsage(execution.journal.usage, usage);
+    const limit = execution.options.program.file.settings?.maxTokens ?? LIMITS.tokensPerRun;
+    if (execution.journal.usage.totalTokens > limit) {
+      execution.halt(record, `The run used more than its ${limit} tokens. Shorten its prompts, or raise settings.maxTokens.`);
+    }
+  }
+
+  preview(text: string): void {
+    const { top } = this.visit;
+    if (top.execution.stopped || !this.streams) return;
+    top.record.previewed = true;
+    top.execution.options.sink.preview({ id: top.execution.previewIdOf(top.record), text });
+  }
+
+  effect<T>(call: (attempt: Attempt) => Promise<T>, options: EffectOptions = {}): Promise<T> {
+    return runEffect(this.open, this.strand, call, options);
+  }
+
+  async child<T extends Json>({ name, kind, type }: ChildSpec, body: (step: Step) => Promise<T>): Promise<T> {
+    const { execution, retry, readClock } = this.open;
+    const identity = { key: `${this.key}/${name}`, parent: this.key, kind, nodeId: this.nodeId, type };
+    const record = await runStep(execution, identity, retry, async (open) => {
+      open.readClock = readClock;
+      return { output: await body(new StepHandle(this.visit, open, this.strand, this.roots)) };
+    });
+    if (record.error) throw new StepFailure(record.error);
+    return record.output as T;
+  }
+
+  async remember<T extends Json>(name: string, compute: () => Promise<T>): Promise<T> {
+    const { record, execution } = this.open;
+    if (record.memo && Object.hasOwn(record.memo, name)) return record.memo[name] as T;
+    const value = await compute();
+    record.memo = { ...record.memo, [name]: value };
+    execution.journal.touch(record);
+    execution.journal.owes = true;
+    return value;
+  }
+
+  async wait(request: WaitRequest): Promise<Json> {
+    const { record, execution } = this.open;
+    if (record.answer !== undefined) return record.answer;
+    if (!record.waitId) {
+      record.waitId = uuid();
+      record.status = 'waiting';
+      record.attempts ||= 1;
+      execution.journal.outgoing.waits.push({ id: record.waitId, stepKey: record.key, nodeId: record.nodeId, request });
+      execution.journal.touch(record);
+    }
+    this.strand({ waitIds: [record.waitId] });
+    return forever();
+  }
+
+  parallel<T, R>(items: T[], concurrency: number, task: (item: T, index: number, step: Step) => Promise<R>): Promise<R[]> {
+    return runLanes({
+      count: items.length,
+      concurrency,
+      parent: this.strand,
+      task: (index, lane) => task(items[index] as T, index, new StepHandle(this.visit, this.open, lane, this.roots)),
+      withdraw: (waitIds) => this.open.execution.journal.outgoing.withdrawn.push(...waitIds),
+    });
+  }
+
+  async pass(lane: Step, index: number, lastOutput: Json, variables: JsonObject): Promise<PassResult> {
+    const { node, frame } = this.visit;
+    const place = { prefix: `${this.key}/${index}/`, parent: this.key, pass: index, depth: frame.place.depth };
+    const inner = new Frame(frame.program, place, variables, frame);
+    const first = node.next.get(node.spec.loopPort ?? '') ?? node;
+    const end = await walk(this.open.execution, inner, (lane as StepHandle).strand, first, lastOutput, node);
+    return { lastOutput: end.lastOutput, exit: end.exit, variables: Object.fromEntries(inner.own) };
+  }
+
+  async callWorkflow(slug: string, given: Json): Promise<Json> {
+    const { execution } = this.open;
+    const { frame } = this.visit;
+    const depth = frame.place.depth + 1;
+    if (depth > LIMITS.workflowDepth) {
+      throw new StepError('fatal', `Workflows call each other more than ${LIMITS.workflowDepth} deep. Check whether "${slug}" calls itself.`);
+    }
+    const { library } = execution.options;
+    const program = await library.program(slug, await this.remember('version', () => library.publishedVersion(slug)));
+    const input = resolveInput(inputsOf(program), given);
+    const inner = new Frame(program, { prefix: `${this.key}/`, parent: this.key, depth }, { input, chat: frame.get('chat') });
+
+    // The called workflow's start node does not run: it would take in the chat message a second time.
+    inner.own.set(program.start.id, input);
+    const [first] = program.start.next.values();
+    try {
+      return first ? (await walk(execution, inner, this.strand, first, input)).lastOutput : input;
+    } catch (error) {
+      if (!(error instanceof StepFailure)) throw error;
+      throw new StepError(error.class, `Workflow "${slug}" failed at node "${error.nodeId}": ${error.message}`);
+    }
+  }
+}
