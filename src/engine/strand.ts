@@ -47,13 +47,17 @@ export function runLanes<R>({ count, concurrency, task, parent, withdraw }: Lane
       rest();
     };
 
+    function fail(index: number, error: unknown): void {
+      if (!failure || index < failure.index) failure = { index, error };
+    }
+
     async function work(): Promise<void> {
       while (next < count && !failure) {
         const index = next++;
         try {
           results[index] = await task(index, park);
         } catch (error) {
-          if (!failure || index < failure.index) failure = { index, error };
+          fail(index, error);
         }
       }
       rest();

@@ -59,3 +59,8 @@ export function messageOf(error: unknown): string {
 
 /** The process cannot start as it is set up. The message is all that the operator needs, so no stack is shown. */
 export class SetupError extends Error {}
+
+/** The innermost message, for logs. Drizzle's wrapper around it would quote the query's parameters. */
+export function rootCause(error: unknown): string {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : messageOf(error);
+}

@@ -1,4 +1,4 @@
-import { messageOf } from './errors.ts';
+import { rootCause } from './errors.ts';
 import type { Log } from './log.ts';
 
 export interface Routine {
@@ -22,8 +22,8 @@ export function startRoutine(options: { name: string; everyMs: number; log: Log;
         await options.work();
         failing = false;
       } catch (error) {
-        // Said once for each outage, not once a second. Drizzle's wrapper would quote the query's parameters.
-        const cause = messageOf((error instanceof Error && error.cause) || error);
+        // Said once for each outage, not once a second.
+        const cause = rootCause(error);
         if (!failing && !stopped)
           options.log.warn({ routine: options.name, cause }, 'background work failed; retrying');
         failing = true;

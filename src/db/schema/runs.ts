@@ -1,6 +1,7 @@
 import { sql } from 'drizzle-orm';
 import {
   bigint,
+  boolean,
   doublePrecision,
   index,
   integer,
@@ -32,6 +33,7 @@ export const runs = pgTable(
     input: json().$type<Json>(),
     chat: json().$type<ChatContext>().notNull(),
     origin: json().$type<Origin>(),
+    stream: boolean().notNull().default(false),
     output: json().$type<Json>(),
     error: json().$type<RunError>(),
     usage: json().$type<Usage>(),

@@ -1,0 +1,64 @@
+import { and, asc, desc, eq, gt, lt, sql } from 'drizzle-orm';
+import { validate as isUuid } from 'uuid';
+import type { Database } from '../db/database.ts';
+import { journal, runs } from '../db/schema/runs.ts';
+import { foldEntries } from '../engine/journal.ts';
+import type { JournalEntry, StepRecord } from '../engine/types.ts';
+import { Refusal } from '../support/errors.ts';
+import type { RunRow, RunStatus } from './run.ts';
+
+export interface RunFilter {
+  workflow?: string;
+  threadId?: string;
+  status?: RunStatus;
+  apiKeyId?: string;
+  /** The id of the last run of the page before. */
+  cursor?: string;
+  limit: number;
+}
+
+export interface RunReader {
+  /** With `apiKeyId`, another key's run is not found. */
+  row(id: string, apiKeyId?: string): Promise<RunRow>;
+  /** Newest first. */
+  list(filter: RunFilter): Promise<RunRow[]>;
+  /** The commits after the one numbered `after`. */
+  commits(id: string, after?: number): Promise<{ id: number; entries: JournalEntry[] }[]>;
+  steps(id: string): Promise<StepRecord[]>;
+}
+
+export function createRunReader({ db }: { db: Database }): RunReader {
+  const commits: RunReader['commits'] = (id, after = 0) =>
+    db.orm
+      .select({ id: journal.id, entries: journal.entries })
+      .from(journal)
+      .where(and(eq(journal.runId, id), gt(journal.id, after)))
+      .orderBy(asc(journal.id));
+
+  return {
+    commits,
+    async row(id, apiKeyId) {
+      const [row] = isUuid(id) ? await db.orm.select().from(runs).where(eq(runs.id, id)) : [];
+      if (row && (!apiKeyId || row.apiKeyId === apiKeyId)) return row;
+      throw new Refusal('not_found', 'There is no run with that id. GET /api/runs lists them.');
+    },
+    list: ({ workflow, threadId, status, apiKeyId, cursor, limit }) =>
+      db.orm
+        .select()
+        .from(runs)
+        .where(
+          and(
+            workflow ? eq(runs.workflow, workflow) : undefined,
+            threadId ? eq(runs.threadId, threadId) : undefined,
+            status && eq(runs.status, status),
+            // Spelled out so that a prepared plan can use the partial index.
+            status && status !== 'completed' ? sql`status <> 'completed'` : undefined,
+            apiKeyId ? eq(runs.apiKeyId, apiKeyId) : undefined,
+            cursor ? lt(runs.id, cursor) : undefined,
+          ),
+        )
+        .orderBy(desc(runs.id))
+        .limit(limit),
+    steps: async (id) => [...foldEntries((await commits(id)).flatMap(({ entries }) => entries)).values()],
+  };
+}
