@@ -212,6 +212,7 @@ CREATE TABLE "runs" (
 	"input" json,
 	"chat" json NOT NULL,
 	"origin" json,
+	"stream" boolean DEFAULT false NOT NULL,
 	"output" json,
 	"error" json,
 	"usage" json,

@@ -36,11 +36,21 @@ export function createApiKeys({ db }: { db: Database }): ApiKeys {
     },
     list: (workflow) => db.orm.select().from(apiKeys).where(eq(apiKeys.workflow, workflow)).orderBy(asc(apiKeys.id)),
     async revoke(workflow, id) {
-      const gone = await db.orm.delete(apiKeys).where(and(eq(apiKeys.workflow, workflow), eq(apiKeys.id, id))).returning();
+      const gone = await db.orm
+        .delete(apiKeys)
+        .where(and(eq(apiKeys.workflow, workflow), eq(apiKeys.id, id)))
+        .returning();
       if (gone.length === 0) throw new Refusal('not_found', `Workflow "${workflow}" has no key with that id.`);
     },
     async find(key) {
-      return key.startsWith(PREFIX) ? (await db.orm.select().from(apiKeys).where(eq(apiKeys.hash, hashToken(key))))[0] : undefined;
+      return key.startsWith(PREFIX)
+        ? (
+            await db.orm
+              .select()
+              .from(apiKeys)
+              .where(eq(apiKeys.hash, hashToken(key)))
+          )[0]
+        : undefined;
     },
   };
 }

@@ -1,4 +1,60 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { Refusal, SetupError } from '../support/errors.ts';
+import { VERSION } from '../version.ts';
+import { loadDotEnv } from './dot-env.ts';
 
-await new Command('threadloom').description('Durable AI workflows in Slack and Discord').parseAsync();
+// Each command's code is loaded only when it runs, which keeps `--help` and `validate` quick.
+const program = new Command('threadloom')
+  .description('Durable AI workflows with human approval, in Slack and Discord')
+  .version(VERSION)
+  .showHelpAfterError('Run threadloom --help to see the commands.');
+
+program
+  .command('start')
+  .description('serve the API, the studio, the workers and the chat adapters')
+  .addOption(
+    new Option('--role <roles...>', 'do only part of the work (default: all)').choices(['api', 'worker', 'chat']),
+  )
+  .action(async (options) => (await import('./start.ts')).start(options));
+
+program
+  .command('validate')
+  .description('check workflow files; needs no server')
+  .argument('<files...>')
+  .action(async (files) => (await import('./validate.ts')).validate(files));
+
+program
+  .command('push')
+  .description('upload workflow files')
+  .argument('<files...>')
+  .option('--publish', 'publish them too')
+  .option('--slug <slug>', "the workflow's slug (default: the file's name)")
+  .action(async (files, options) => (await import('./push.ts')).push(files, options));
+
+program
+  .command('run')
+  .description('run a published workflow and print its output')
+  .argument('<workflow>')
+  .argument('[input...]', 'text, or a JSON object or list')
+  .option('--thread <id>', 'share history with other runs of this thread')
+  .option('--json', 'print the whole run as JSON')
+  .action(async (workflow, input, options) => (await import('./run.ts')).run(workflow, input, options));
+
+program
+  .command('chat')
+  .description('talk to a published workflow in the terminal, approvals included')
+  .argument('<workflow>')
+  .option('--thread <id>', 'go on with an earlier conversation')
+  .action(async (workflow, options) => (await import('./chat.ts')).chat(workflow, options));
+
+try {
+  await loadDotEnv();
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof Refusal || error instanceof SetupError)) throw error;
+  console.error(error.message);
+  if (error instanceof Refusal && error.issues?.[1])
+    for (const { message } of error.issues) console.error(`  ${message}`);
+  process.exitCode = 1;
+}

@@ -56,9 +56,13 @@ export async function runEffect<T>(
       if (execution.stopped) return forever();
       const unknown = mode === 'once' && error.class === 'retryable' && !error.options.notReceived;
       const delay = unknown ? undefined : retryDelay(error, failures, step.retry);
-      const message = unknown && !/\bunknown\b/.test(error.message) ? `${error.message} ${UNKNOWN_OUTCOME}` : error.message;
+      const message =
+        unknown && !/\bunknown\b/.test(error.message) ? `${error.message} ${UNKNOWN_OUTCOME}` : error.message;
       const retryAt = delay === undefined ? undefined : Date.now() + delay;
-      record.failures = [...(record.failures ?? []), { class: error.class, message, label, detail: error.options.detail, retryAt }];
+      record.failures = [
+        ...(record.failures ?? []),
+        { class: error.class, message, label, detail: error.options.detail, retryAt },
+      ];
       if (mode === 'once') record.inFlight = false;
       journal.touch(record);
       journal.owes = true;

@@ -15,7 +15,9 @@ export interface Running {
 
 /** A value as a chat message. Objects go in a code block, where Markdown leaves them alone. */
 export function asMessage(value: Json): string {
-  return typeof value === 'object' && value !== null ? `\`\`\`json\n${JSON.stringify(value, null, 2)}\n\`\`\`` : toText(value);
+  return typeof value === 'object' && value !== null
+    ? `\`\`\`json\n${JSON.stringify(value, null, 2)}\n\`\`\``
+    : toText(value);
 }
 
 function wasJustPosted(output: Json, last: Post | undefined): boolean {
@@ -27,7 +29,8 @@ export function execute(options: ExecutionOptions): Running {
   const { run, program } = options;
   const execution = new Execution(options);
   const frame = new Frame(program, { prefix: '', depth: 0 }, { input: run.input, chat: run.chat });
-  const strand: Strand = ({ wakeAt }) => execution.end(wakeAt === undefined ? { status: 'waiting' } : { status: 'queued', wakeAt });
+  const strand: Strand = ({ wakeAt }) =>
+    execution.end(wakeAt === undefined ? { status: 'waiting' } : { status: 'queued', wakeAt });
 
   walk(execution, frame, strand, program.start, run.input)
     .then(({ lastOutput: output, mentions }) => {

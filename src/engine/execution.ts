@@ -113,7 +113,12 @@ export class Execution {
   halt(record: StepRecord, message: string): void {
     if (this.stopped) return;
     const error: RunError = { class: 'fatal', message, nodeId: record.nodeId };
-    Object.assign(record, { status: 'failed', error, attempts: record.attempts || 1, durationMs: Date.now() - record.startedAt });
+    Object.assign(record, {
+      status: 'failed',
+      error,
+      attempts: record.attempts || 1,
+      durationMs: Date.now() - record.startedAt,
+    });
     this.journal.touch(record);
     this.end({ status: 'failed', error });
     this.controller?.abort();
@@ -123,7 +128,10 @@ export class Execution {
     this.journal.uncommittedBytes += bytes;
     this.bytes += bytes;
     if (this.bytes > LIMITS.journalBytes) {
-      this.halt(record, `The run's steps hold more than ${LIMITS.journalBytes / 2 ** 20} MB. Pass smaller values between nodes.`);
+      this.halt(
+        record,
+        `The run's steps hold more than ${LIMITS.journalBytes / 2 ** 20} MB. Pass smaller values between nodes.`,
+      );
     }
   }
 

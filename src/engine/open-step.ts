@@ -16,7 +16,8 @@ const VALUE_DEPTH = LIMITS.jsonDepth * 2;
 function sizeOf(value: Json | undefined): number {
   if (typeof value === 'string') return value.length;
   if (typeof value !== 'object') return 0;
-  if (isDeeperThan(value, VALUE_DEPTH)) throw new StepError('fatal', `The value is nested more than ${VALUE_DEPTH} levels deep. Flatten it.`);
+  if (isDeeperThan(value, VALUE_DEPTH))
+    throw new StepError('fatal', `The value is nested more than ${VALUE_DEPTH} levels deep. Flatten it.`);
   return JSON.stringify(value).length;
 }
 
@@ -40,7 +41,10 @@ export class OpenStep {
   complete(outcome: Outcome): void {
     const bytes = sizeOf(outcome.output);
     if (bytes > LIMITS.valueBytes) {
-      throw new StepError('fatal', `The result is larger than ${LIMITS.valueBytes / 2 ** 20} MB. Keep only the part that later nodes need.`);
+      throw new StepError(
+        'fatal',
+        `The result is larger than ${LIMITS.valueBytes / 2 ** 20} MB. Keep only the part that later nodes need.`,
+      );
     }
     this.execution.count(this.record, RECORD_BYTES + bytes + sizeOf(this.record.input));
     if (!this.execution.stopped) this.close(Object.assign(this.record, outcome), 'completed');
@@ -51,7 +55,8 @@ export class OpenStep {
     if (this.execution.stopped) return;
     const nodeId = error instanceof StepFailure ? error.nodeId : this.record.nodeId;
     this.record.error = { class: error.class, message: error.message, nodeId };
-    if (this.record.previewed) this.execution.options.sink.preview({ id: this.execution.previewIdOf(this.record), text: '' });
+    if (this.record.previewed)
+      this.execution.options.sink.preview({ id: this.execution.previewIdOf(this.record), text: '' });
     this.close(this.record, 'failed');
   }
 

@@ -15,6 +15,8 @@ export function retryDelay(error: StepError, earlier: Failure[], settings: Retry
   const asked = error.options.retryAfterMs ?? 0;
   if (asked > LONGEST_DELAY_MS) return undefined;
   // Jitter keeps runs that failed together from all returning together.
-  const planned = { immediate: 0, fixed: delayMs, exponential: delayMs * 2 ** used * (1 + Math.random() / 10) }[strategy];
+  const planned = { immediate: 0, fixed: delayMs, exponential: delayMs * 2 ** used * (1 + Math.random() / 10) }[
+    strategy
+  ];
   return Math.ceil(Math.max(asked, Math.min(planned, LONGEST_DELAY_MS)));
 }

@@ -55,7 +55,8 @@ export class StepHandle implements NodeStep {
   }
   get streams(): boolean {
     const { node, frame, top } = this.visit;
-    const speaks = this.open === top || (this.open.record.kind === 'turn' && this.open.record.parent === top.record.key);
+    const speaks =
+      this.open === top || (this.open.record.kind === 'turn' && this.open.record.parent === top.record.key);
     return this.run.stream && speaks && frame.place.prefix === '' && isShownAsItIs(node);
   }
 
@@ -101,7 +102,10 @@ export class StepHandle implements NodeStep {
     execution.journal.usage = addUsage(execution.journal.usage, usage);
     const limit = execution.options.program.file.settings?.maxTokens ?? LIMITS.tokensPerRun;
     if (execution.journal.usage.totalTokens > limit) {
-      execution.halt(record, `The run used more than its ${limit} tokens. Shorten its prompts, or raise settings.maxTokens.`);
+      execution.halt(
+        record,
+        `The run used more than its ${limit} tokens. Shorten its prompts, or raise settings.maxTokens.`,
+      );
     }
   }
 
@@ -151,7 +155,11 @@ export class StepHandle implements NodeStep {
     return forever();
   }
 
-  parallel<T, R>(items: T[], concurrency: number, task: (item: T, index: number, step: Step) => Promise<R>): Promise<R[]> {
+  parallel<T, R>(
+    items: T[],
+    concurrency: number,
+    task: (item: T, index: number, step: Step) => Promise<R>,
+  ): Promise<R[]> {
     return runLanes({
       count: items.length,
       concurrency,
@@ -175,12 +183,19 @@ export class StepHandle implements NodeStep {
     const { frame } = this.visit;
     const depth = frame.place.depth + 1;
     if (depth > LIMITS.workflowDepth) {
-      throw new StepError('fatal', `Workflows call each other more than ${LIMITS.workflowDepth} deep. Check whether "${slug}" calls itself.`);
+      throw new StepError(
+        'fatal',
+        `Workflows call each other more than ${LIMITS.workflowDepth} deep. Check whether "${slug}" calls itself.`,
+      );
     }
     const { library } = execution.options;
     const program = await library.program(slug, await this.remember('version', () => library.publishedVersion(slug)));
     const input = resolveInput(inputsOf(program), given);
-    const inner = new Frame(program, { prefix: `${this.key}/`, parent: this.key, depth }, { input, chat: frame.get('chat') });
+    const inner = new Frame(
+      program,
+      { prefix: `${this.key}/`, parent: this.key, depth },
+      { input, chat: frame.get('chat') },
+    );
 
     // The called workflow's start node does not run: it would take in the chat message a second time.
     inner.own.set(program.start.id, input);

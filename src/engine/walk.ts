@@ -31,7 +31,10 @@ async function runNode(visit: Visit, strand: Strand, sinceLoop: number): Promise
   const { node, top } = visit;
   const limit = top.record.attempts === 0 && stepLimitPassed(top.execution, sinceLoop);
   if (limit) {
-    top.execution.halt(top.record, `The run went past ${limit} steps. Look for a cycle that never ends, or raise settings.maxSteps.`);
+    top.execution.halt(
+      top.record,
+      `The run went past ${limit} steps. Look for a cycle that never ends, or raise settings.maxSteps.`,
+    );
     return forever();
   }
   const outcome = await node.spec.run(node.config, new StepHandle(visit, top, strand));
@@ -40,7 +43,12 @@ async function runNode(visit: Visit, strand: Strand, sinceLoop: number): Promise
 }
 
 /** Applies a finished step, the same whether it just ran or came from the journal. */
-function follow(record: StepRecord, node: Node, frame: Frame, lastOutput: Json): [next: Node | undefined, lastOutput: Json] {
+function follow(
+  record: StepRecord,
+  node: Node,
+  frame: Frame,
+  lastOutput: Json,
+): [next: Node | undefined, lastOutput: Json] {
   if (record.error) {
     const handler = node.next.get(ERROR);
     if (!handler) throw new StepFailure(record.error);
@@ -49,13 +57,21 @@ function follow(record: StepRecord, node: Node, frame: Frame, lastOutput: Json):
   const output = record.output ?? null;
   if (record.variables) frame.assign(record.variables);
   frame.own.set(node.id, output);
-  const next = record.exit === undefined ? node.next.get(record.port ?? '') : frame.program.nodes.get(record.exit ?? '');
+  const next =
+    record.exit === undefined ? node.next.get(record.port ?? '') : frame.program.nodes.get(record.exit ?? '');
   if (record.keepsLastOutput) return [next, lastOutput];
   return [next, record.lastOutput === undefined ? output : record.lastOutput];
 }
 
 /** Runs nodes one after another from `first`, until there is no edge to follow or the body of `loop` is left. */
-export async function walk(execution: Execution, frame: Frame, strand: Strand, first: Node, input: Json, loop?: Node): Promise<WalkEnd> {
+export async function walk(
+  execution: Execution,
+  frame: Frame,
+  strand: Strand,
+  first: Node,
+  input: Json,
+  loop?: Node,
+): Promise<WalkEnd> {
   const { prefix, parent, pass } = frame.place;
   const handler = frame.program.file.settings?.errorHandler;
   const visits = new Map<Node, number>();
@@ -73,12 +89,20 @@ export async function walk(execution: Execution, frame: Frame, strand: Strand, f
     const current: Node = node;
     const visit = visits.get(current) ?? 0;
     visits.set(current, visit + 1);
-    const returning = previous === current || (previous && current.body?.has(previous));
+    const returning = previous && current.body && (previous === current || current.body.has(previous));
     const passes = returning ? (passesOf.get(current) ?? 0) : 0;
     sinceLoop = returning ? 0 : sinceLoop + 1;
 
-    const identity = { key: `${prefix}${current.id}#${visit}`, parent, kind: 'node' as const, nodeId: current.id, type: current.type, pass };
-    const body = (top: OpenStep): Promise<Outcome> => runNode({ node: current, frame, top, lastOutput, passes }, strand, sinceLoop);
+    const identity = {
+      key: `${prefix}${current.id}#${visit}`,
+      parent,
+      kind: 'node' as const,
+      nodeId: current.id,
+      type: current.type,
+      pass,
+    };
+    const body = (top: OpenStep): Promise<Outcome> =>
+      runNode({ node: current, frame, top, lastOutput, passes }, strand, sinceLoop);
     record = await runStep(execution, identity, { ...handler, ...current.retry }, body);
 
     if (record.error && current.next.has(ERROR) && record.port !== ERROR) {

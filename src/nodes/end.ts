@@ -8,9 +8,14 @@ export const endNode = defineNode({
   title: 'End',
   description: 'Completes the run. Its output is posted, unless it is empty or was just posted.',
   category: 'flow',
-  config: z.strictObject({ output: jsonTemplate("The run's output", { widget: 'textarea' }).default('{{lastOutput}}') }),
+  config: z.strictObject({
+    output: jsonTemplate("The run's output", { widget: 'textarea' }).default('{{lastOutput}}'),
+  }),
   ports: [],
   result: "the run's output",
   shows: (config) => config.output,
-  run: (config, step) => ({ output: step.render(config.output), mentions: authoredMentions(config.output, step.scope) }),
+  run: (config, step) => ({
+    output: step.render(config.output),
+    mentions: authoredMentions(config.output, step.scope),
+  }),
 });

@@ -13,10 +13,16 @@ class LeftTheLoop {
 function asList(value: Json): Json[] {
   if (!Array.isArray(value)) {
     const found = JSON.stringify(value).slice(0, 60);
-    throw new StepError('fatal', `"items" must be a list, but is ${found}. Give one placeholder that holds a list, like {{search.body.results}}.`);
+    throw new StepError(
+      'fatal',
+      `"items" must be a list, but is ${found}. Give one placeholder that holds a list, like {{search.body.results}}.`,
+    );
   }
   if (value.length > LIMITS.loopItems) {
-    throw new StepError('fatal', `"items" has ${value.length} items, and a loop takes ${LIMITS.loopItems} at most. Split the list over several runs.`);
+    throw new StepError(
+      'fatal',
+      `"items" has ${value.length} items, and a loop takes ${LIMITS.loopItems} at most. Split the list over several runs.`,
+    );
   }
   return value;
 }
@@ -68,7 +74,12 @@ export const foreachNode = defineNode({
     const output = results.filter((result) => result !== undefined);
     if (left) {
       // The nodes that it leads to are still about that one item.
-      return { output: left.variables[step.nodeId] ?? null, variables: left.variables, lastOutput: left.lastOutput, exit: left.exit };
+      return {
+        output: left.variables[step.nodeId] ?? null,
+        variables: left.variables,
+        lastOutput: left.lastOutput,
+        exit: left.exit,
+      };
     }
     const { [step.nodeId]: _, ...variables } = assigned.reduce((all, one) => Object.assign(all, one), carried);
     return { port: 'done', output, variables };

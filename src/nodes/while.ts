@@ -11,7 +11,12 @@ export const whileNode = defineNode({
   category: 'flow',
   config: z.strictObject({
     condition: conditionSchema,
-    maxIterations: z.int().min(1).max(LIMITS.loopItems).default(100).describe('After this many passes the loop leaves by `break`'),
+    maxIterations: z
+      .int()
+      .min(1)
+      .max(LIMITS.loopItems)
+      .default(100)
+      .describe('After this many passes the loop leaves by `break`'),
   }),
   ports: ['continue', 'break'],
   loopPort: 'continue',

@@ -58,7 +58,10 @@ export function createAccept({ db, programs, store }: AcceptOptions): Accept {
     const { outcome, at } = await store(run);
     if (outcome === 'stale') return attempt(request, dedupeKey, true);
     if (outcome === 'backlog') {
-      throw new Refusal('rate_limited', `This thread already has ${LIMITS.threadBacklog} messages waiting. Send this one again when they have been answered.`);
+      throw new Refusal(
+        'rate_limited',
+        `This thread already has ${LIMITS.threadBacklog} messages waiting. Send this one again when they have been answered.`,
+      );
     }
     return outcome === 'stored' ? toRun({ ...run, status: 'queued', createdAt: at }) : undefined;
   }
@@ -68,7 +71,7 @@ export function createAccept({ db, programs, store }: AcceptOptions): Accept {
     return row && { run: toRun(row), duplicate: true };
   }
 
-  return async function accept(request) {
+  return async function accept(request): Promise<Accepted> {
     const dedupeKey = request.dedupeKey ? dedupeHash(request.dedupeKey) : null;
     try {
       const run = await attempt(request, dedupeKey, false).catch((error) => {

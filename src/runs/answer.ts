@@ -13,7 +13,10 @@ export interface Answer {
  * its status, and learns from `answers` at its next commit that it must not go to sleep.
  */
 export function recordAnswers(answers: Answer[]): Statement {
-  const rows = answers.map(({ runId, stepKey, answer }) => ({ id: runId, entries: JSON.stringify([{ key: stepKey, answer }]) }));
+  const rows = answers.map(({ runId, stepKey, answer }) => ({
+    id: runId,
+    entries: JSON.stringify([{ key: stepKey, answer }]),
+  }));
   return statement`
     with given as (
       select * from json_to_recordset(${JSON.stringify(rows)}::text::json) as (id uuid, entries text)

@@ -20,7 +20,15 @@ export async function cancelRun(row: RunRow, options: CancelOptions): Promise<vo
   const commits: RunCommit[] = [
     {
       run: toRunInfo(row),
-      commit: { steps: [], posts: [], dialogue: [], waits: [], withdrawn: [], usage: row.usage ?? noUsage(), ending: { status: 'cancelled' } },
+      commit: {
+        steps: [],
+        posts: [],
+        dialogue: [],
+        waits: [],
+        withdrawn: [],
+        usage: row.usage ?? noUsage(),
+        ending: { status: 'cancelled' },
+      },
       hasWaits: true,
     },
   ];

@@ -78,7 +78,10 @@ interface CheckpointOptions {
  * Stores a commit, sharing the transaction with those of other runs. Gives undefined where the run is no longer this
  * worker's. Through an outage it keeps trying for as long as `wanted`, so that a finished call is not made again.
  */
-export function createCheckpoints({ db, hooks }: CheckpointOptions): (checkpoint: Checkpoint, wanted: () => boolean) => Promise<Saved | undefined> {
+export function createCheckpoints({
+  db,
+  hooks,
+}: CheckpointOptions): (checkpoint: Checkpoint, wanted: () => boolean) => Promise<Saved | undefined> {
   const write = createBatcher<{ checkpoint: Checkpoint; row: string }, Saved | undefined>({
     size: ({ row }) => row.length,
     isolate: (error) => !isOutage(error),
@@ -86,7 +89,10 @@ export function createCheckpoints({ db, hooks }: CheckpointOptions): (checkpoint
       const batchId = randomUUID();
       const commits = items.map(({ checkpoint }) => checkpoint);
       const [saved] = await db.batch([
-        writeCommits(items.map(({ row }) => row), batchId),
+        writeCommits(
+          items.map(({ row }) => row),
+          batchId,
+        ),
         ...hooks.flatMap((hook) => hook.statements(commits, batchId)),
       ]);
       const byId = new Map(saved.map((row) => [row.id, row]));

@@ -12,7 +12,10 @@ export type RunEvent =
   | { event: 'ping'; data: null };
 
 /** Everything that has happened in a run, then each change as it happens, until the run ends. */
-export async function* runEvents(id: string, { reader, watchers }: { reader: RunReader; watchers: Watchers }): AsyncGenerator<RunEvent> {
+export async function* runEvents(
+  id: string,
+  { reader, watchers }: { reader: RunReader; watchers: Watchers },
+): AsyncGenerator<RunEvent> {
   const watch = watchers.open(id);
   const records = new Map<string, StepRecord>();
   let trace: ((record: StepRecord) => TraceStep) | undefined;
@@ -31,7 +34,8 @@ export async function* runEvents(id: string, { reader, watchers }: { reader: Run
       }
       after = commits.at(-1)?.id ?? after;
       // A run can go from one approval to the next between two looks.
-      if (run.status !== status || (run.status === 'waiting' && commits.length > 0)) yield { event: 'status', data: run };
+      if (run.status !== status || (run.status === 'waiting' && commits.length > 0))
+        yield { event: 'status', data: run };
       else if (commits.length === 0) yield { event: 'ping', data: null };
       status = run.status;
       if (isFinished(status)) return;

@@ -35,7 +35,10 @@ function outcomeOf({ ending, usage }: Commit, { status, finishedAt }: Saved): Pa
 }
 
 /** Executes one claimed run, joining the engine to the database and the bus. */
-export function perform(claimed: Claimed, { bus, log, programs, services, wakeUps, save }: PerformOptions): Performance {
+export function perform(
+  claimed: Claimed,
+  { bus, log, programs, services, wakeUps, save }: PerformOptions,
+): Performance {
   const run = toRunInfo(claimed);
   const entries = claimed.journal?.flat() ?? [];
   let hasWaits = entries.some(({ waitId }) => waitId);
@@ -63,7 +66,10 @@ export function perform(claimed: Claimed, { bus, log, programs, services, wakeUp
     if (saved.status === 'queued' && !saved.wakeAt) wakeUps.send([run]).catch(() => {});
     if (saved.status !== 'running' && run.threadId) wakeUps.nextIn(run.threadId);
     if (commit.ending?.status === 'failed') {
-      log.warn({ runId: run.id, workflow: run.workflow, nodeId: commit.ending.error.nodeId, class: commit.ending.error.class }, 'run failed');
+      log.warn(
+        { runId: run.id, workflow: run.workflow, nodeId: commit.ending.error.nodeId, class: commit.ending.error.class },
+        'run failed',
+      );
     }
     return true;
   }
@@ -84,7 +90,8 @@ export function perform(claimed: Claimed, { bus, log, programs, services, wakeUp
         return false;
       }),
     preview(preview) {
-      if (unsent && unsent.id !== preview.id) bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview: unsent });
+      if (unsent && unsent.id !== preview.id)
+        bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview: unsent });
       unsent = preview;
       if (!previewTimer) sendPreview();
     },
@@ -98,7 +105,9 @@ export function perform(claimed: Claimed, { bus, log, programs, services, wakeUp
 
   async function work(): Promise<void> {
     if (claimed.crashes >= LIMITS.crashesPerStep) {
-      return fail(`The process died ${claimed.crashes} times during one step of this run, so it was given up. Check that step's memory use, then retry the run.`);
+      return fail(
+        `The process died ${claimed.crashes} times during one step of this run, so it was given up. Check that step's memory use, then retry the run.`,
+      );
     }
     try {
       const program = await programs.of(claimed);

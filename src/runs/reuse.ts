@@ -36,8 +36,11 @@ export function reusableSteps(steps: StepRecord[], error: RunError | null, fromS
 
   return kept.flatMap((step): StepRecord[] => {
     const finished = step.status === 'completed' || step.status === 'failed';
-    if (finished && !stopped.has(step) && !(from && isInside(from, step))) return [{ ...step, usage: undefined, previewed: undefined, reused: true }];
+    if (finished && !stopped.has(step) && !(from && isInside(from, step)))
+      return [{ ...step, usage: undefined, previewed: undefined, reused: true }];
     const { key, parent, kind, nodeId, type, pass, memo, startedAt } = step;
-    return parents.has(key) ? [{ key, parent, kind, nodeId, type, pass, memo, startedAt, status: 'running', attempts: 0 }] : [];
+    return parents.has(key)
+      ? [{ key, parent, kind, nodeId, type, pass, memo, startedAt, status: 'running', attempts: 0 }]
+      : [];
   });
 }

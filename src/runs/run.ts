@@ -5,7 +5,9 @@ import { noUsage } from '../engine/journal.ts';
 import type { Preview, RunInfo } from '../engine/types.ts';
 import { anyJson } from '../workflow/fields.ts';
 
-export const usageSchema = z.object({ inputTokens: z.int(), outputTokens: z.int(), totalTokens: z.int() }).meta({ id: 'Usage' });
+export const usageSchema = z
+  .object({ inputTokens: z.int(), outputTokens: z.int(), totalTokens: z.int() })
+  .meta({ id: 'Usage' });
 export const errorClassSchema = z.enum(['retryable', 'correctable', 'fatal']);
 export const runErrorSchema = z.object({ class: errorClassSchema, message: z.string(), nodeId: z.string().nullable() });
 

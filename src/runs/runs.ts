@@ -93,14 +93,30 @@ export function createRuns(options: RunsOptions): Runs {
 
     async retry(id, { fromStep, version }) {
       const row = await reader.row(id);
-      if (!isFinished(row.status)) throw new Refusal('conflict', `The run is still ${row.status}. Wait for it to end, or cancel it first.`);
-      if (row.status === 'completed' && !fromStep) throw new Refusal('conflict', 'The run completed. Give "fromStep" to run part of it again.');
-      const runnable = version === undefined ? { ...row, program: await programs.of(row) } : await programs.version(row.workflow, version);
+      if (!isFinished(row.status))
+        throw new Refusal('conflict', `The run is still ${row.status}. Wait for it to end, or cancel it first.`);
+      if (row.status === 'completed' && !fromStep)
+        throw new Refusal('conflict', 'The run completed. Give "fromStep" to run part of it again.');
+      const runnable =
+        version === undefined
+          ? { ...row, program: await programs.of(row) }
+          : await programs.version(row.workflow, version);
       const sameType = ({ parent, nodeId, type }: { parent?: string; nodeId: string; type: string }): boolean =>
         !!parent || runnable.program.nodes.get(nodeId)?.type === type;
       const entries = reusableSteps(await reader.steps(id), row.error, fromStep).filter(sameType);
       const { workflow, input, threadId, chat, origin, stream, apiKeyId } = row;
-      const request = { workflow, input, threadId, chat, origin, stream, apiKeyId, runnable, entries, rootId: row.rootId ?? id };
+      const request = {
+        workflow,
+        input,
+        threadId,
+        chat,
+        origin,
+        stream,
+        apiKeyId,
+        runnable,
+        entries,
+        rootId: row.rootId ?? id,
+      };
       return (await accept(request)).run;
     },
 

@@ -11,7 +11,9 @@ const figures = {
 
 export const statsSchema = z.object({
   total: z.object(figures),
-  periods: z.array(z.object({ start: z.iso.datetime(), ...figures })).describe('Oldest first: hours for up to two days, else UTC days'),
+  periods: z
+    .array(z.object({ start: z.iso.datetime(), ...figures }))
+    .describe('Oldest first: hours for up to two days, else UTC days'),
 });
 
 export type Stats = z.infer<typeof statsSchema>;
@@ -34,7 +36,10 @@ function sumUp(counts: Count[]): Stats['total'] {
 const HOUR_MS = 3_600_000;
 
 /** Completed and failed runs of the last `hours`. */
-export async function readStats(db: Database, { hours, workflow }: { hours: number; workflow?: string }): Promise<Stats> {
+export async function readStats(
+  db: Database,
+  { hours, workflow }: { hours: number; workflow?: string },
+): Promise<Stats> {
   const [unit, length] = hours <= 48 ? ['hour', HOUR_MS] : ['day', 24 * HOUR_MS];
   const count = Math.ceil((hours * HOUR_MS) / length);
   const first = (Math.floor(Date.now() / length) - count + 1) * length;

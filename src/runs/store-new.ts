@@ -23,7 +23,13 @@ export function asText(value: unknown): string | null {
 
 function encode(run: NewRun): string {
   const { entries: _, input, chat, origin, definition, ...plain } = run;
-  return JSON.stringify({ ...plain, input: asText(input), chat: asText(chat), origin: asText(origin), definition: asText(definition) });
+  return JSON.stringify({
+    ...plain,
+    input: asText(input),
+    chat: asText(chat),
+    origin: asText(origin),
+    definition: asText(definition),
+  });
 }
 
 function insertRuns(rows: string[]): Statement<Stored> {

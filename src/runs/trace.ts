@@ -23,7 +23,9 @@ export const stepSchema = z
     output: anyJson(),
     error: runErrorSchema.optional(),
     attempts: z.int(),
-    failures: z.array(z.object({ class: errorClassSchema, message: z.string(), label: z.string().optional() })).optional(),
+    failures: z
+      .array(z.object({ class: errorClassSchema, message: z.string(), label: z.string().optional() }))
+      .optional(),
     posts: z.array(z.object({ text: z.string(), files: z.array(fileSchema).optional() })).optional(),
     logs: z.array(z.string()).optional(),
     usage: usageSchema.optional().describe('With that of the steps inside it'),
@@ -62,7 +64,11 @@ export function createTracer(runInput: Json): (record: StepRecord) => TraceStep 
       output: record.output ?? null,
       error,
       attempts,
-      failures: record.failures?.map((failure) => ({ class: failure.class, message: failure.message, label: failure.label })),
+      failures: record.failures?.map((failure) => ({
+        class: failure.class,
+        message: failure.message,
+        label: failure.label,
+      })),
       posts: record.posts?.map(({ text, files }) => ({ text, files })),
       logs,
       usage,
@@ -83,7 +89,8 @@ export function traceOf(records: StepRecord[], runInput: Json, runFinished: bool
     if (parent?.status === 'running' && step.status === 'waiting') parent.status = 'waiting';
   }
   for (const step of steps) {
-    const over = runFinished || ['completed', 'failed', 'cancelled'].includes(byKey.get(step.parent ?? '')?.status ?? '');
+    const over =
+      runFinished || ['completed', 'failed', 'cancelled'].includes(byKey.get(step.parent ?? '')?.status ?? '');
     if (over && (step.status === 'running' || step.status === 'waiting')) step.status = 'cancelled';
   }
   return steps;

@@ -51,7 +51,14 @@ export async function openWakeUps({ db, queue, bus }: { db: Database; queue: Que
       const jobs = await boss.fetch<Job['data']>(QUEUE, { batchSize, ignoreGroups: except, db: queue.hot });
       return { jobs, more: jobs.length === batchSize };
     },
-    removal: (jobs) => queue.statementOf((options) => boss.deleteJob(QUEUE, jobs.map(({ id }) => id), options)),
+    removal: (jobs) =>
+      queue.statementOf((options) =>
+        boss.deleteJob(
+          QUEUE,
+          jobs.map(({ id }) => id),
+          options,
+        ),
+      ),
   };
 
   // Looking only after the commit closes the race with a new message: either it is seen here, or its own job finds the thread free.

@@ -40,7 +40,8 @@ export function startWorker(options: WorkerOptions): Worker {
   let starved = false;
 
   function begin(run: Claimed): void {
-    const count = (change: number): unknown => perWorkflow.set(run.workflow, (perWorkflow.get(run.workflow) ?? 0) + change);
+    const count = (change: number): unknown =>
+      perWorkflow.set(run.workflow, (perWorkflow.get(run.workflow) ?? 0) + change);
     active.get(run.id)?.abandon();
     const performance = perform(run, performOptions);
     active.set(run.id, performance);

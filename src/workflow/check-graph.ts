@@ -7,21 +7,29 @@ type Nodes = Map<string, GraphNode>;
 
 /** Joins two nodes, or gives the edge's wrong field and what is wrong with it. */
 function connect(edge: FileEdge, nodes: Nodes): [field: string, message: string] | undefined {
-  const unknown = (id: string): string => `names "${id.slice(0, 64)}", which is not a node. ${suggest(id, [...nodes.keys()])}`;
+  const unknown = (id: string): string =>
+    `names "${id.slice(0, 64)}", which is not a node. ${suggest(id, [...nodes.keys()])}`;
   const from = nodes.get(edge.from);
   const to = nodes.get(edge.to);
   if (!from) return ['from', unknown(edge.from)];
   if (!to) return ['to', unknown(edge.to)];
-  if (to.type === 'start' || to.type === 'note') return ['to', `leads to "${to.id}", but no edge may enter a ${to.type} node. Remove the edge.`];
+  if (to.type === 'start' || to.type === 'note')
+    return ['to', `leads to "${to.id}", but no edge may enter a ${to.type} node. Remove the edge.`];
 
   const ports = portsOf(from.spec);
   const port = portOf(edge, from.spec);
-  if (ports.length === 0) return ['from', `leaves "${from.id}", but ${from.type} nodes have no ports. Remove the edge.`];
-  if (port === undefined) return ['port', `is missing, and node "${from.id}" has several. Set it to one of: ${ports.join(', ')}.`];
-  if (!ports.includes(port)) return ['port', `"${port.slice(0, 64)}" is not a port of node "${from.id}". ${suggest(port, ports)}`];
+  if (ports.length === 0)
+    return ['from', `leaves "${from.id}", but ${from.type} nodes have no ports. Remove the edge.`];
+  if (port === undefined)
+    return ['port', `is missing, and node "${from.id}" has several. Set it to one of: ${ports.join(', ')}.`];
+  if (!ports.includes(port))
+    return ['port', `"${port.slice(0, 64)}" is not a port of node "${from.id}". ${suggest(port, ports)}`];
   const taken = from.next.get(port);
   if (taken) {
-    return ['port', `"${port}" of node "${from.id}" already leads to "${taken.id}". A port has one edge: put the nodes one after another.`];
+    return [
+      'port',
+      `"${port}" of node "${from.id}" already leads to "${taken.id}". A port has one edge: put the nodes one after another.`,
+    ];
   }
   from.next.set(port, to);
   return undefined;
@@ -42,18 +50,28 @@ export function checkFlow({ nodes, start }: Graph, errors: ConfigIssue[], warnin
     const path = ['nodes', node.index];
     const { loopPort, ports } = node.spec;
     if (!live.has(node)) {
-      if (node.type !== 'note') warnings.push({ path, message: 'never runs: no path from the start leads to it. Connect or remove it.' });
+      if (node.type !== 'note')
+        warnings.push({ path, message: 'never runs: no path from the start leads to it. Connect or remove it.' });
       continue;
     }
     const first = node.next.get(loopPort ?? '');
     if (loopPort && !first) {
-      errors.push({ path, message: `has no body. Add an edge from its "${loopPort}" port, and one from the body's end back to it.` });
+      errors.push({
+        path,
+        message: `has no body. Add an edge from its "${loopPort}" port, and one from the body's end back to it.`,
+      });
     } else if (first && !reachable([first]).has(node)) {
-      warnings.push({ path, message: `makes one pass at most: its body never returns. Add an edge from the body's end back to it.` });
+      warnings.push({
+        path,
+        message: `makes one pass at most: its body never returns. Add an edge from the body's end back to it.`,
+      });
     }
     const loop = loops.find(({ body }) => body?.has(node));
     for (const port of loop ? ports.filter((name) => !node.next.has(name)) : []) {
-      warnings.push({ path, message: `ends the whole run at its "${port}" port. To go on with the loop, lead that port to "${loop?.id}".` });
+      warnings.push({
+        path,
+        message: `ends the whole run at its "${port}" port. To go on with the loop, lead that port to "${loop?.id}".`,
+      });
     }
   }
 }

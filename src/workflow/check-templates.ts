@@ -18,11 +18,19 @@ function problemsIn(template: string, extraRoots: readonly string[], nodes: Map<
     return [`is not a valid template. ${messageOf(error)}`];
   }
   return [...new Set(roots)]
-    .filter((root) => !COMMON_ROOTS.includes(root) && !extraRoots.includes(root) && (nodes.get(root)?.type ?? 'note') === 'note')
+    .filter(
+      (root) =>
+        !COMMON_ROOTS.includes(root) && !extraRoots.includes(root) && (nodes.get(root)?.type ?? 'note') === 'note',
+    )
     .slice(0, 10)
     .map((root) => {
-      if (Object.hasOwn(ONLY_IN, root)) return `uses {{${root}}}, which exists only in ${ONLY_IN[root]}. Remove it here.`;
-      const known = [...COMMON_ROOTS, ...extraRoots, ...[...nodes.values()].filter(({ type }) => type !== 'note').map(({ id }) => id)];
+      if (Object.hasOwn(ONLY_IN, root))
+        return `uses {{${root}}}, which exists only in ${ONLY_IN[root]}. Remove it here.`;
+      const known = [
+        ...COMMON_ROOTS,
+        ...extraRoots,
+        ...[...nodes.values()].filter(({ type }) => type !== 'note').map(({ id }) => id),
+      ];
       return `uses {{${root.slice(0, 64)}}}, but no node or value has that name. ${suggest(root, known)}`;
     });
 }
@@ -32,7 +40,10 @@ export function checkTemplates(node: GraphNode, nodes: Map<string, GraphNode>): 
   const found = new Map<string, ConfigIssue[]>();
   for (const { value, path, template, roots } of fieldsOf(node.spec.config, node.config)) {
     if (!template || typeof value !== 'string') continue;
-    found.set(JSON.stringify(path), problemsIn(value, roots, nodes).map((message) => ({ path, message })));
+    found.set(
+      JSON.stringify(path),
+      problemsIn(value, roots, nodes).map((message) => ({ path, message })),
+    );
   }
   return [...found.values()].flat();
 }

@@ -64,10 +64,14 @@ const isDate = (value: Json): value is string => typeof value === 'string' && /^
 
 /** Negative where `a` comes first. Words are refused: by the alphabet "$90" is more than "500", a silent wrong turn. */
 function order(a: Json, b: Json): number {
-  const difference = isDate(a) && isDate(b) ? Date.parse(a) - Date.parse(b) : (asNumber(a) ?? NaN) - (asNumber(b) ?? NaN);
+  const difference =
+    isDate(a) && isDate(b) ? Date.parse(a) - Date.parse(b) : (asNumber(a) ?? NaN) - (asNumber(b) ?? NaN);
   if (!Number.isNaN(difference)) return difference;
   const [left, right] = [a, b].map((value) => JSON.stringify(value).slice(0, 60));
-  throw new StepError('fatal', `Cannot tell whether ${left} is more or less than ${right}. Compare two numbers or two ISO dates.`);
+  throw new StepError(
+    'fatal',
+    `Cannot tell whether ${left} is more or less than ${right}. Compare two numbers or two ISO dates.`,
+  );
 }
 
 function contains(whole: Json, part: Json): boolean {

@@ -31,7 +31,9 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
       if (issue.origin !== 'number' && issue.minimum === 1) return 'must not be empty';
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
     case 'invalid_union':
-      return Array.isArray(issue.options) ? `must be one of: ${issue.options.join(', ')}` : 'has none of the allowed forms';
+      return Array.isArray(issue.options)
+        ? `must be one of: ${issue.options.join(', ')}`
+        : 'has none of the allowed forms';
     default:
       return undefined;
   }
@@ -39,7 +41,8 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 
 function knownKeys(schema: z.ZodType, value: unknown, path: FieldPath): string[] {
   for (const field of fieldsOf(schema, value)) {
-    if (field.schema instanceof z.ZodObject && pathLabel(field.path) === pathLabel(path)) return Object.keys(field.schema.shape);
+    if (field.schema instanceof z.ZodObject && pathLabel(field.path) === pathLabel(path))
+      return Object.keys(field.schema.shape);
   }
   return [];
 }

@@ -8,10 +8,16 @@ const RESERVED_IDS = [...COMMON_ROOTS, 'secrets', 'args', 'true', 'false', 'null
 
 export const slugSchema = z
   .string()
-  .regex(/^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/, 'must be 1 to 64 Latin letters, digits, "-", "_" or ".", like "reply-desk"');
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/,
+    'must be 1 to 64 Latin letters, digits, "-", "_" or ".", like "reply-desk"',
+  );
 
 export const retrySchema = z.strictObject({
-  strategy: z.enum(['exponential', 'fixed', 'immediate']).optional().describe('How the delay grows. Default: exponential'),
+  strategy: z
+    .enum(['exponential', 'fixed', 'immediate'])
+    .optional()
+    .describe('How the delay grows. Default: exponential'),
   maxRetries: z.int().min(0).max(10).optional().describe('Retries after a retryable error. Default: 3'),
   delayMs: z.int().min(0).max(3_600_000).optional().describe('The delay before the first retry. Default: 1000'),
   maxCorrections: z.int().min(0).max(10).optional().describe('Times that a model may mend its answer. Default: 2'),
@@ -57,7 +63,10 @@ export const workflowSchema = z.strictObject({
   description: z.string().max(2000).optional(),
   settings: settingsSchema.optional(),
   nodes: z.array(nodeSchema).max(LIMITS.nodes),
-  edges: z.array(edgeSchema).max(LIMITS.nodes * 4).default([]),
+  edges: z
+    .array(edgeSchema)
+    .max(LIMITS.nodes * 4)
+    .default([]),
 });
 
 export type WorkflowFile = z.infer<typeof workflowSchema>;

@@ -28,7 +28,10 @@ export function portOf(edge: FileEdge, spec: NodeSpec): string | undefined {
 }
 
 /** The nodes that can be reached from `from` without passing `avoiding`. */
-export function reachable<Spec extends NodeSpec>(from: GraphNode<Spec>[], avoiding?: GraphNode<Spec>): Set<GraphNode<Spec>> {
+export function reachable<Spec extends NodeSpec>(
+  from: GraphNode<Spec>[],
+  avoiding?: GraphNode<Spec>,
+): Set<GraphNode<Spec>> {
   const seen = new Set(from.filter((node) => node !== avoiding));
   for (const node of seen) for (const next of node.next.values()) if (next !== avoiding) seen.add(next);
   return seen;
@@ -50,5 +53,7 @@ export function isShownAsItIs(node: GraphNode): boolean {
   const next = node.next.get(node.spec.ports[0] as string);
   if (!next) return true;
   const [shown, fallback] = solePlaceholder(next.spec.shows?.(next.config))?.alternatives ?? [];
-  return !!shown && !fallback && 'root' in shown && shown.fields.length === 0 && ['lastOutput', node.id].includes(shown.root);
+  return (
+    !!shown && !fallback && 'root' in shown && shown.fields.length === 0 && ['lastOutput', node.id].includes(shown.root)
+  );
 }

@@ -14,7 +14,11 @@ export const inputSchema = z.strictObject({
   required: z.boolean().default(false),
   default: anyJson().optional().describe('Used where no value is given'),
   description: z.string().max(500).optional(),
-  choices: z.array(z.union([z.string(), z.number()])).min(1).optional().describe('The only values allowed'),
+  choices: z
+    .array(z.union([z.string(), z.number()]))
+    .min(1)
+    .optional()
+    .describe('The only values allowed'),
 });
 export type DeclaredInput = z.infer<typeof inputSchema>;
 
@@ -22,7 +26,12 @@ export function inputsOf(graph: Graph): DeclaredInput[] {
   return (graph.start.config as { inputs?: DeclaredInput[] }).inputs ?? [];
 }
 
-const YES_OR_NO = new Map([['true', true], ['yes', true], ['false', false], ['no', false]]);
+const YES_OR_NO = new Map([
+  ['true', true],
+  ['yes', true],
+  ['false', false],
+  ['no', false],
+]);
 
 /** Forms and command lines give text, so text that spells a value of the type is taken as that value. */
 const READERS: Record<DeclaredInput['type'], { read(value: Json): Json | undefined; expected: string }> = {
@@ -35,7 +44,8 @@ const READERS: Record<DeclaredInput['type'], { read(value: Json): Json | undefin
 function read({ type, choices }: DeclaredInput, given: Json): { value: Json } | { problem: string } {
   const value = READERS[type].read(given);
   if (value === undefined) return { problem: `must be ${READERS[type].expected}` };
-  if (choices && !choices.some((choice) => String(choice) === toText(value))) return { problem: `must be one of: ${choices.join(', ')}` };
+  if (choices && !choices.some((choice) => String(choice) === toText(value)))
+    return { problem: `must be one of: ${choices.join(', ')}` };
   return { value };
 }
 
@@ -45,7 +55,9 @@ export function checkInputs(inputs: DeclaredInput[]): ConfigIssue[] {
       return [{ path: ['inputs', n, 'name'], message: 'is a duplicate. Give each input its own name.' }];
     }
     const fallback = input.default === undefined || input.default === null ? undefined : read(input, input.default);
-    return fallback && 'problem' in fallback ? [{ path: ['inputs', n, 'default'], message: `${fallback.problem}.` }] : [];
+    return fallback && 'problem' in fallback
+      ? [{ path: ['inputs', n, 'default'], message: `${fallback.problem}.` }]
+      : [];
   });
 }
 
@@ -61,13 +73,19 @@ export function resolveInput(inputs: DeclaredInput[], given: Json): Json {
     const { name, required } = input;
     const own = Object.hasOwn(values, name) ? values[name] : undefined;
     const value = (own === '' ? undefined : own) ?? input.default ?? null;
-    const slip = own === undefined ? undeclared.slice(0, 100).find((key) => nearest(key, [name]) && key.length >= name.length - 2) : undefined;
+    const slip =
+      own === undefined
+        ? undeclared.slice(0, 100).find((key) => nearest(key, [name]) && key.length >= name.length - 2)
+        : undefined;
     const result = value === null ? { value } : read(input, value);
     if ('problem' in result) issues.push({ path: `input.${name}`, message: `"${name}" ${result.problem}.` });
-    else if (slip) issues.push({ path: `input.${slip}`, message: `"${slip}" is not an input. Did you mean "${name}"?` });
-    else if (value === null && required) issues.push({ path: `input.${name}`, message: `"${name}" is required: give ${READERS[input.type].expected}.` });
+    else if (slip)
+      issues.push({ path: `input.${slip}`, message: `"${slip}" is not an input. Did you mean "${name}"?` });
+    else if (value === null && required)
+      issues.push({ path: `input.${name}`, message: `"${name}" is required: give ${READERS[input.type].expected}.` });
     return [name, 'value' in result ? result.value : null];
   });
-  if (issues.length > 0) throw new Refusal('invalid', `The input does not fit: ${issues.map(({ message }) => message).join(' ')}`, issues);
+  if (issues.length > 0)
+    throw new Refusal('invalid', `The input does not fit: ${issues.map(({ message }) => message).join(' ')}`, issues);
   return { ...values, ...Object.fromEntries(resolved) };
 }

@@ -26,7 +26,8 @@ export interface Validation<Spec extends NodeSpec = NodeSpec> {
 
 /** Words an issue as a sentence that names the node, the field and the mend. */
 function locate(file: unknown, { path, message }: ConfigIssue): WorkflowIssue {
-  const node = path[0] === 'nodes' && isObject(file) && Array.isArray(file.nodes) ? file.nodes[path[1] as number] : null;
+  const node =
+    path[0] === 'nodes' && isObject(file) && Array.isArray(file.nodes) ? file.nodes[path[1] as number] : null;
   if (!isObject(node) || typeof node.id !== 'string') {
     return { path: pathLabel(path), message: `${pathLabel(path) || 'The workflow'} ${message}` };
   }
@@ -38,7 +39,11 @@ const under = (path: ConfigIssue['path'], issues: ConfigIssue[]): ConfigIssue[] 
   issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));
 
 /** Reads each node on its own, so that one wrong node does not hide what is wrong with the others. */
-function readNodes<Spec extends NodeSpec>(file: unknown, catalog: Catalog<Spec>, issues: ConfigIssue[]): GraphNode<Spec>[] {
+function readNodes<Spec extends NodeSpec>(
+  file: unknown,
+  catalog: Catalog<Spec>,
+  issues: ConfigIssue[],
+): GraphNode<Spec>[] {
   const listed = isObject(file) && Array.isArray(file.nodes) ? file.nodes.slice(0, LIMITS.nodes) : [];
   return listed.flatMap((raw, index) => {
     const node = nodeSchema.safeParse(raw).data;
@@ -77,7 +82,8 @@ export function validateWorkflow<Spec extends NodeSpec>(file: unknown, catalog: 
 
   const nodes = new Map<string, GraphNode<Spec>>();
   for (const node of list) {
-    if (nodes.has(node.id)) errors.push({ path: ['nodes', node.index, 'id'], message: 'is a duplicate. Give each node its own id.' });
+    if (nodes.has(node.id))
+      errors.push({ path: ['nodes', node.index, 'id'], message: 'is a duplicate. Give each node its own id.' });
     else nodes.set(node.id, node);
   }
   errors.push(...checkEdges(shape.data.edges, nodes));
@@ -87,9 +93,13 @@ export function validateWorkflow<Spec extends NodeSpec>(file: unknown, catalog: 
   }
 
   const [start, ...extra] = list.filter((node) => node.type === 'start');
-  for (const { index } of extra) errors.push({ path: ['nodes', index], message: 'is a second start node. Keep only one.' });
+  for (const { index } of extra)
+    errors.push({ path: ['nodes', index], message: 'is a second start node. Keep only one.' });
   if (!start) {
-    errors.push({ path: ['nodes'], message: 'has no start node. Add { "id": "start", "type": "start" } and an edge from it.' });
+    errors.push({
+      path: ['nodes'],
+      message: 'has no start node. Add { "id": "start", "type": "start" } and an edge from it.',
+    });
     return result(true);
   }
   const graph = { file: shape.data, nodes, start };

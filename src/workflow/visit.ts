@@ -20,26 +20,38 @@ function optionFor(union: z.ZodUnion, value: unknown): z.core.$ZodType | undefin
     return options.find((option) => option._zod.propValues?.[key]?.has(value[key] as string));
   }
   const fits = union.options.find((option) => z.safeParse(option, value).success);
-  return fits ?? union.options.find((option) => option._zod.def.type === (Array.isArray(value) ? 'array' : typeof value));
+  return (
+    fits ?? union.options.find((option) => option._zod.def.type === (Array.isArray(value) ? 'array' : typeof value))
+  );
 }
 
 /** The schemas that stand for the same value inside a wrapper, or for the parts of the value. */
-function inside({ schema, value }: Field): [schema: z.core.$ZodType | undefined, value: unknown, key?: string | number][] {
+function inside({
+  schema,
+  value,
+}: Field): [schema: z.core.$ZodType | undefined, value: unknown, key?: string | number][] {
   const { def } = schema._zod;
   if ('innerType' in def) return [[def.innerType as z.core.$ZodType, value]];
   if (schema instanceof z.ZodLazy) return [[schema.unwrap(), value]];
   if (schema instanceof z.ZodPipe) return [[schema.in instanceof z.ZodTransform ? schema.out : schema.in, value]];
   if (schema instanceof z.ZodUnion) return [[optionFor(schema, value), value]];
-  if (Array.isArray(value)) return value.map((item, n) => [schema instanceof z.ZodArray ? schema.element : schema, item, n]);
+  if (Array.isArray(value))
+    return value.map((item, n) => [schema instanceof z.ZodArray ? schema.element : schema, item, n]);
   if (!isObject(value)) return [];
   return Object.entries(value).map(([key, item]) => {
-    if (schema instanceof z.ZodObject) return [Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined, item, key];
+    if (schema instanceof z.ZodObject)
+      return [Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined, item, key];
     return [schema instanceof z.ZodRecord ? schema.valueType : schema, item, key];
   });
 }
 
 /** Every part of a value, with the schema that describes it and what that schema's `FieldMeta` says. */
-export function* fieldsOf(schema: z.core.$ZodType, value: unknown, above?: Field, key?: string | number): Generator<Field> {
+export function* fieldsOf(
+  schema: z.core.$ZodType,
+  value: unknown,
+  above?: Field,
+  key?: string | number,
+): Generator<Field> {
   const meta = (z.globalRegistry.get(schema) ?? {}) as FieldMeta;
   const field: Field = {
     schema,

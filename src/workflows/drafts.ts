@@ -27,7 +27,11 @@ export function createDrafts({ db }: { db: Database }): Drafts {
         .values({ ...next, workflow: slug })
         .onConflictDoUpdate({ target: drafts.workflow, set: next, setWhere: eq(drafts.revision, draft.revision) })
         .returning();
-      if (!saved) throw new Refusal('conflict', `The working copy of "${slug}" was changed elsewhere. Load it before saving again.`);
+      if (!saved)
+        throw new Refusal(
+          'conflict',
+          `The working copy of "${slug}" was changed elsewhere. Load it before saving again.`,
+        );
       return saved;
     },
     async remove(slug) {

@@ -14,7 +14,9 @@ async function readExample(slug: string): Promise<JsonObject> {
 }
 
 export async function listExamples(): Promise<{ slug: string; definition: JsonObject }[]> {
-  const slugs = (await readdir(packagePath('examples'))).filter((name) => /^[\w-]+\.json$/.test(name)).map((name) => basename(name, '.json'));
+  const slugs = (await readdir(packagePath('examples')))
+    .filter((name) => /^[\w-]+\.json$/.test(name))
+    .map((name) => basename(name, '.json'));
   return Promise.all(slugs.sort().map(async (slug) => ({ slug, definition: await readExample(slug) })));
 }
 
@@ -22,7 +24,10 @@ export async function listExamples(): Promise<{ slug: string; definition: JsonOb
 export async function installFirstExample(workflows: Workflows): Promise<void> {
   if (await workflows.everHadAny()) return;
   try {
-    await workflows.publish(FIRST_EXAMPLE, await workflows.save(FIRST_EXAMPLE, await readExample(FIRST_EXAMPLE), { baseVersion: 0 }));
+    await workflows.publish(
+      FIRST_EXAMPLE,
+      await workflows.save(FIRST_EXAMPLE, await readExample(FIRST_EXAMPLE), { baseVersion: 0 }),
+    );
   } catch (error) {
     if (!(error instanceof Refusal && error.code === 'conflict')) throw error;
   }

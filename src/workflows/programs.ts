@@ -70,19 +70,26 @@ export function createPrograms({ db, catalog }: { db: Database; catalog: Catalog
     published.set(slug, row?.publishedVersion ?? undefined);
     if (!row || row.version === row.deletedUpTo) throw noSuchWorkflow(slug);
     if (row.publishedVersion === null) {
-      throw new Refusal('conflict', `Workflow "${slug}" is not published. Publish it in the studio, or with: threadloom push <file> --publish`);
+      throw new Refusal(
+        'conflict',
+        `Workflow "${slug}" is not published. Publish it in the studio, or with: threadloom push <file> --publish`,
+      );
     }
     return row.publishedVersion;
   }
 
-  const version: Programs['version'] = async (slug, number) => ({ version: number, program: await program(slug, number) });
+  const version: Programs['version'] = async (slug, number) => ({
+    version: number,
+    program: await program(slug, number),
+  });
 
   return {
     compile,
     program,
     version,
     publishedVersion,
-    published: async (slug, options) => version(slug, (!options?.fresh && published.get(slug)) || (await publishedVersion(slug))),
+    published: async (slug, options) =>
+      version(slug, (!options?.fresh && published.get(slug)) || (await publishedVersion(slug))),
     of: async (run) => (run.version === null ? compile(run.definition) : program(run.workflow, run.version)),
   };
 }

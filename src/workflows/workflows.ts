@@ -16,7 +16,8 @@ export const WORKFLOW_CHANGED = topic<string>('workflow-changed');
 
 export type Version = typeof versions.$inferSelect;
 /** A workflow with its latest version. */
-export type Workflow = Omit<Version, 'createdAt'> & Pick<typeof workflows.$inferSelect, 'publishedVersion' | 'deletedUpTo' | 'updatedAt'>;
+export type Workflow = Omit<Version, 'createdAt'> &
+  Pick<typeof workflows.$inferSelect, 'publishedVersion' | 'deletedUpTo' | 'updatedAt'>;
 
 export interface SaveOptions {
   /** The version that the caller edited, 0 for a new workflow. Saving is refused if there is a newer one. */
@@ -66,7 +67,12 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
   }
 
   /** `always` makes a version even where the content is that of the latest. */
-  function append(slug: string, definition: JsonObject, { baseVersion, single = false }: SaveOptions, always = false): Promise<number> {
+  function append(
+    slug: string,
+    definition: JsonObject,
+    { baseVersion, single = false }: SaveOptions,
+    always = false,
+  ): Promise<number> {
     return db.transaction(async (tx) => {
       // The upsert locks the row, so saves of one workflow take turns.
       const [head] = await tx.orm
@@ -77,7 +83,10 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
       const [latest] = await selectLatest(tx, eq(workflows.slug, slug), 1);
       if (!always && latest && isDeepStrictEqual(latest.definition, definition)) return latest.version;
       if (baseVersion !== undefined && baseVersion !== (latest?.version ?? 0)) {
-        throw new Refusal('conflict', `You edited version ${baseVersion} of "${slug}", but the latest is ${latest?.version ?? 'deleted'}. Load it, and make your change again.`);
+        throw new Refusal(
+          'conflict',
+          `You edited version ${baseVersion} of "${slug}", but the latest is ${latest?.version ?? 'deleted'}. Load it, and make your change again.`,
+        );
       }
       const version = (head?.version ?? 0) + 1;
       await tx.orm.insert(versions).values({ workflow: slug, version, single, definition });
@@ -100,13 +109,24 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
     return db.orm
       .select()
       .from(versions)
-      .where(and(eq(versions.workflow, slug), gt(versions.version, head.deletedUpTo), only === undefined ? undefined : eq(versions.version, only), kept))
+      .where(
+        and(
+          eq(versions.workflow, slug),
+          gt(versions.version, head.deletedUpTo),
+          only === undefined ? undefined : eq(versions.version, only),
+          kept,
+        ),
+      )
       .orderBy(desc(versions.version));
   }
 
   async function version(slug: string, number: number): Promise<Version> {
     const [found] = await listVersions(slug, number);
-    if (!found) throw new Refusal('not_found', `Workflow "${slug}" has no version ${number}. The last ${LIMITS.versionsKept} are kept.`);
+    if (!found)
+      throw new Refusal(
+        'not_found',
+        `Workflow "${slug}" has no version ${number}. The last ${LIMITS.versionsKept} are kept.`,
+      );
     return found;
   }
 
@@ -143,7 +163,10 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
     async remove(slug) {
       await get(slug);
       await db.transaction(async (tx) => {
-        await tx.orm.update(workflows).set({ publishedVersion: null, deletedUpTo: workflows.version }).where(eq(workflows.slug, slug));
+        await tx.orm
+          .update(workflows)
+          .set({ publishedVersion: null, deletedUpTo: workflows.version })
+          .where(eq(workflows.slug, slug));
         await tx.orm.delete(drafts).where(eq(drafts.workflow, slug));
         await tx.orm.delete(apiKeys).where(eq(apiKeys.workflow, slug));
       });

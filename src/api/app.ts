@@ -1,0 +1,66 @@
+import { type Context, Hono } from 'hono';
+import { isOutage } from '../db/database.ts';
+import { REFUSAL_STATUS, Refusal, rootCause } from '../support/errors.ts';
+import { lazy } from '../support/lazy.ts';
+import type { Log } from '../support/log.ts';
+import type { Authenticate } from './authenticate.ts';
+import { check, readJson } from './read-request.ts';
+import type { Route } from './route.ts';
+
+export interface ApiOptions {
+  routes: Route[];
+  authenticate: Authenticate;
+  log: Log;
+}
+
+async function serve(route: Route, c: Context, authenticate: Authenticate): Promise<Response> {
+  const caller = route.access === 'public' ? {} : await authenticate(c);
+  if (caller.key && route.access !== 'key')
+    throw new Refusal('forbidden', 'An API key cannot do this. Use the admin token.');
+
+  // `?status=` with nothing after it asks for no filter.
+  const given = (): object => Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value !== ''));
+  const result = await route.handle({
+    c,
+    caller,
+    params: route.params ? check(route.params, c.req.param(), 'The path') : {},
+    query: route.query ? check(route.query, given(), 'The query') : {},
+    body: route.body && check(route.body, await readJson(c), 'The body'),
+  });
+  if (result instanceof Response) return result;
+  return result === undefined ? c.body(null, 204) : c.json(result as object, route.status ?? 200);
+}
+
+function refuse(c: Context, { code, message, issues }: Refusal): Response {
+  if (code === 'unauthorized') c.header('www-authenticate', 'Bearer');
+  // The rest of the body is not read, so the connection cannot be used again.
+  if (code === 'too_large') c.header('connection', 'close');
+  return c.json({ error: { code, message, issues } }, REFUSAL_STATUS[code]);
+}
+
+export function createApi({ routes, authenticate, log }: ApiOptions): Hono {
+  const app = new Hono();
+  for (const route of routes) app.on(route.method, route.path, (c) => serve(route, c, authenticate));
+
+  const document = lazy(async () => (await import('./openapi.ts')).openApiDocument(routes));
+  app.get('/openapi.json', async (c) => c.json(await document()));
+
+  app.notFound(async (c) => {
+    if (c.req.path.startsWith('/api')) await authenticate(c);
+    return refuse(
+      c,
+      new Refusal('not_found', `There is no ${c.req.method} route at this path. /openapi.json lists the routes.`),
+    );
+  });
+  app.onError((error, c) => {
+    if (error instanceof Refusal) return refuse(c, error);
+    if (isOutage(error))
+      return refuse(c, new Refusal('unavailable', 'The database cannot be reached. Try again shortly.'));
+    log.error({ method: c.req.method, route: c.req.routePath, cause: rootCause(error) }, 'request failed');
+    return c.json(
+      { error: { code: 'internal', message: 'Something went wrong on the server. Its log has the cause.' } },
+      500,
+    );
+  });
+  return app;
+}

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import type { Run } from '../runs/run.ts';
+import { Refusal } from '../support/errors.ts';
+import { type Caller, plainText } from './route.ts';
+
+export const threadIdSchema: z.ZodString = plainText(256).describe(
+  'Runs with one threadId share their history and run in order',
+);
+export const runParams = z.object({ id: z.string() });
+
+/** An API key's threads live under its own prefix, so it cannot join or read a chat's thread, or another key's. */
+export function storedThreadId<Id extends string | undefined>({ key }: Caller, threadId: Id): Id | string {
+  return key && threadId ? `key:${key.id}:${threadId}` : threadId;
+}
+
+export function asSeenBy({ key }: Caller, run: Run): Run {
+  return key && run.threadId ? { ...run, threadId: run.threadId.replace(`key:${key.id}:`, '') } : run;
+}
+
+export function requireWorkflow({ key }: Caller, slug: string): void {
+  if (key && key.workflow !== slug)
+    throw new Refusal('forbidden', `This API key belongs to the workflow "${key.workflow}".`);
+}

@@ -1,0 +1,49 @@
+import type { IncomingMessage } from 'node:http';
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import type { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { Refusal } from '../support/errors.ts';
+import { parseJson } from '../support/parse-json.ts';
+import { parseOrExplain, pathLabel } from '../workflow/explain.ts';
+
+/** Reads from Node's own request, which costs a fraction of building a web stream. */
+export function readBody(c: Context, limit: number = LIMITS.bodyBytes): Promise<Buffer> {
+  const request: IncomingMessage = (c.env as HttpBindings).incoming;
+  return new Promise((resolve, reject) => {
+    const refuse = (): void =>
+      reject(new Refusal('too_large', `The request's body is larger than ${limit / 2 ** 20} MB. Send less at a time.`));
+    if (Number(request.headers['content-length']) > limit) return refuse();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    request.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limit) chunks.push(chunk);
+      else refuse();
+    });
+    request.on('end', () => resolve(Buffer.concat(chunks)));
+    request.on('error', () => reject(new Refusal('bad_request', 'The request ended before its body did.')));
+  });
+}
+
+export async function readJson(c: Context): Promise<unknown> {
+  const body = await readBody(c);
+  return body.length === 0 ? {} : parseJson(body, 'The body');
+}
+
+export function check<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  const result = parseOrExplain(schema, value);
+  if ('data' in result) return result.data;
+  const issues = result.issues.map(({ path, message }) => ({
+    path: pathLabel(path),
+    message: `${pathLabel(path) || what} ${message}`,
+  }));
+  throw new Refusal(
+    'invalid',
+    issues
+      .slice(0, 3)
+      .map(({ message }) => message)
+      .join(' '),
+    issues,
+  );
+}

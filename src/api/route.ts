@@ -1,0 +1,87 @@
+import type { Context } from 'hono';
+import { z } from 'zod';
+import type { ApiKey } from '../access/api-keys.ts';
+
+/** With no `key`, the caller is an admin. */
+export interface Caller {
+  key?: ApiKey;
+}
+
+type Parsed<Schema> = Schema extends z.ZodType ? z.output<Schema> : undefined;
+
+export interface RouteSpec<Params = unknown, Query = unknown, Body = unknown, Answer = unknown> {
+  method: 'get' | 'put' | 'post' | 'delete';
+  /** The whole path, such as `/api/workflows/:slug`. */
+  path: string;
+  summary: string;
+  /** Default `admin`. With `key`, a workflow's API key is let in too, and the handler must keep it to what is its own. */
+  access?: 'admin' | 'key' | 'public';
+  params?: Params;
+  query?: Query;
+  /** The JSON body. An empty body counts as `{}`. */
+  body?: Body;
+  /** Describes a body that is not JSON. The handler reads it, and limits its size. */
+  upload?: { mediaType: string; schema: z.ZodType };
+  /** The JSON answer. With neither this nor `produces`, the answer is 204. */
+  answer?: Answer;
+  /** The media type of an answer that the handler builds as a `Response`. */
+  produces?: string;
+  status?: 200 | 201 | 202;
+}
+
+export interface Call<Params, Query, Body> {
+  params: Parsed<Params>;
+  query: Parsed<Query>;
+  body: Parsed<Body>;
+  caller: Caller;
+  c: Context;
+}
+
+export interface Route extends RouteSpec<z.ZodObject, z.ZodObject, z.ZodType, z.ZodType> {
+  handle(call: Call<z.ZodObject, z.ZodObject, z.ZodType>): unknown;
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a handler with no answer simply ends
+type Result<Answer> = Response | (Answer extends z.ZodType ? z.output<Answer> : void);
+
+/** One declaration gives a route its checks, its credential and its entry in /openapi.json. */
+export function route<
+  Params extends z.ZodObject | undefined = undefined,
+  Query extends z.ZodObject | undefined = undefined,
+  Body extends z.ZodType | undefined = undefined,
+  Answer extends z.ZodType | undefined = undefined,
+>(
+  spec: RouteSpec<Params, Query, Body, Answer>,
+  handle: (call: Call<Params, Query, Body>) => Result<Answer> | Promise<Result<Answer>>,
+): Route {
+  return { ...spec, handle } as Route;
+}
+
+/** Text that may go into a `text` column or a query. */
+export function plainText(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .min(1)
+    .max(maxLength)
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must not hold control characters');
+}
+
+export const pageQuery = {
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: plainText(200).optional().describe('The `nextCursor` of the page before'),
+};
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> {
+  return z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+}
+
+/** Makes a page from up to `limit + 1` items: the extra one shows that there is more. */
+export function page<Item>(items: Item[], limit = Infinity, cursorOf?: (item: Item) => string): Page<Item> {
+  const last = items.length > limit ? items[limit - 1] : undefined;
+  return { items: items.slice(0, limit), nextCursor: last === undefined ? null : (cursorOf?.(last) ?? null) };
+}

@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { catalog } from '../../nodes/registry.ts';
+import type { JsonObject } from '../../support/json.ts';
+import { lazy } from '../../support/lazy.ts';
+import { settingsSchema } from '../../workflow/format.ts';
+import { portsOf } from '../../workflow/graph.ts';
+import { toJsonSchema, workflowJsonSchema } from '../../workflow/json-schema.ts';
+import { validateWorkflow } from '../../workflow/validate.ts';
+import type { Draft, Drafts } from '../../workflows/drafts.ts';
+import { listExamples } from '../../workflows/examples.ts';
+import { page, pageOf, type Route, route } from '../route.ts';
+import { asFile, definitionBody, slugParams } from './workflows.ts';
+
+const jsonSchema = z.record(z.string(), z.unknown());
+const nodeTypeSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  description: z.string(),
+  category: z.enum(['flow', 'ai', 'people', 'data']),
+  ports: z.array(z.string()).describe('With `error`, where the node can fail'),
+  loopPort: z.string().optional(),
+  result: z.string(),
+  resultFields: z.array(z.string()),
+  config: jsonSchema.describe('A JSON Schema'),
+});
+const issues = z.array(z.object({ path: z.string(), message: z.string(), nodeId: z.string().optional() }));
+const validationSchema = z.object({
+  valid: z.boolean(),
+  wellFormed: z.boolean().describe('It can be saved'),
+  errors: issues,
+  warnings: issues,
+});
+const draftBody = z.strictObject({
+  definition: z.record(z.string(), z.unknown()),
+  revision: z.int32().min(0).default(0).describe('The revision that you edited; 0 where there was no working copy'),
+  baseVersion: z.int32().min(0).nullable().default(null).describe('The version that the working copy began from'),
+});
+const draftSchema = z.object({
+  definition: definitionBody,
+  revision: z.int(),
+  baseVersion: z.int().nullable(),
+  updatedAt: z.iso.datetime(),
+});
+const exampleSchema = z.object({ slug: z.string(), definition: definitionBody });
+
+export type NodeTypeInfo = z.infer<typeof nodeTypeSchema>;
+export type ValidationAnswer = z.infer<typeof validationSchema>;
+export type DraftAnswer = z.infer<typeof draftSchema>;
+export type Example = z.infer<typeof exampleSchema>;
+
+function describeNodeTypes(): NodeTypeInfo[] {
+  return [...catalog.values()].map((spec) => {
+    const { type, title, description, category, loopPort, result, resultFields = [] } = spec;
+    return {
+      type,
+      title,
+      description,
+      category,
+      ports: portsOf(spec),
+      loopPort,
+      result,
+      resultFields: [...resultFields],
+      config: toJsonSchema(spec.config),
+    };
+  });
+}
+
+function describeDraft({ definition, revision, baseVersion, updatedAt }: Draft): DraftAnswer {
+  return { definition: asFile(definition), revision, baseVersion, updatedAt: updatedAt.toISOString() };
+}
+
+/** What an editor needs besides the workflows themselves. */
+export function editingRoutes({ drafts }: { drafts: Drafts }): Route[] {
+  const draft = { path: '/api/workflows/:slug/draft', params: slugParams };
+  const nodeTypes = lazy(() => ({ ...page(describeNodeTypes()), settings: toJsonSchema(settingsSchema) }));
+  const fileSchema = lazy(() => workflowJsonSchema(catalog));
+
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/workflow.schema.json',
+        summary: 'The JSON Schema of workflow files',
+        access: 'public',
+        answer: jsonSchema,
+      },
+      fileSchema,
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/node-types',
+        summary: 'Every node type, and the schema of `settings`',
+        answer: z.object({ items: z.array(nodeTypeSchema), nextCursor: z.string().nullable(), settings: jsonSchema }),
+      },
+      nodeTypes,
+    ),
+    route(
+      { method: 'get', path: '/api/examples', summary: 'Workflows to start from', answer: pageOf(exampleSchema) },
+      async () =>
+        page((await listExamples()).map(({ slug, definition }) => ({ slug, definition: asFile(definition) }))),
+    ),
+    route(
+      {
+        method: 'post',
+        path: '/api/validate',
+        summary: 'Check a workflow file without saving it',
+        body: definitionBody,
+        answer: validationSchema,
+      },
+      ({ body }) => {
+        const { wellFormed, errors, warnings } = validateWorkflow(body, catalog);
+        return { valid: errors.length === 0, wellFormed, errors, warnings };
+      },
+    ),
+    route({ ...draft, method: 'get', summary: 'Read the working copy', answer: draftSchema }, async ({ params }) =>
+      describeDraft(await drafts.get(params.slug)),
+    ),
+    route(
+      {
+        ...draft,
+        method: 'put',
+        summary: 'Save the working copy; 409 if it changed elsewhere',
+        body: draftBody,
+        answer: draftSchema,
+      },
+      async ({ params, body }) =>
+        describeDraft(await drafts.save(params.slug, { ...body, definition: body.definition as JsonObject })),
+    ),
+    route({ ...draft, method: 'delete', summary: 'Discard the working copy' }, async ({ params }) => {
+      await drafts.remove(params.slug);
+    }),
+  ];
+}

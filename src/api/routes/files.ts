@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { Files } from '../../files/files.ts';
+import type { Runs } from '../../runs/runs.ts';
+import { fileSchema } from '../../runs/trace.ts';
+import { Refusal } from '../../support/errors.ts';
+import { readBody } from '../read-request.ts';
+import { plainText, type Route, route } from '../route.ts';
+
+/** Anything else, SVG included, could run script on this origin, and is only offered as a download. */
+const SHOWN_INLINE = /^image\/(png|jpeg|gif|webp)$/;
+
+export function fileRoutes({ files, runs }: { files: Files; runs: Runs }): Route[] {
+  return [
+    route(
+      {
+        method: 'post',
+        path: '/api/files',
+        summary: "Upload an image for a run's `images`. The body is the file, and Content-Type its type",
+        access: 'key',
+        query: z.object({ name: plainText(255).default('image') }),
+        upload: { mediaType: 'image/*', schema: z.string().meta({ format: 'binary' }) },
+        answer: fileSchema,
+        status: 201,
+      },
+      async ({ query: { name }, c }) => {
+        const mediaType = c.req.header('content-type') ?? '';
+        if (!SHOWN_INLINE.test(mediaType))
+          throw new Refusal('invalid', 'Content-Type must be image/png, image/jpeg, image/gif or image/webp.');
+        return files.store({ runId: null, name, mediaType, content: await readBody(c) });
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/files/:id',
+        summary: 'Download a stored file',
+        access: 'key',
+        params: z.object({ id: z.string() }),
+        produces: 'application/octet-stream',
+      },
+      async ({ params, caller, c }) => {
+        const file = await files.read(params.id);
+        const allowed = !caller.key || (file?.runId && (await runs.row(file.runId)).apiKeyId === caller.key.id);
+        if (!file || !allowed) throw new Refusal('not_found', 'There is no file with that id.');
+        const name = encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, '_');
+        return c.body(new Uint8Array(file.content), 200, {
+          'content-type': file.mediaType,
+          'content-disposition': `${SHOWN_INLINE.test(file.mediaType) ? 'inline' : 'attachment'}; filename*=UTF-8''${name}`,
+          'content-security-policy': "default-src 'none'; sandbox",
+          'x-content-type-options': 'nosniff',
+          'cache-control': 'private, max-age=3600',
+        });
+      },
+    ),
+  ];
+}

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { type Database, statement } from '../../db/database.ts';
+import { Refusal } from '../../support/errors.ts';
+import { type Route, route } from '../route.ts';
+
+const answer = z.object({ status: z.literal('ok') });
+const DATABASE_ANSWERS_WITHIN_MS = 2000;
+
+export function healthRoutes({ db, stopping }: { db: Database; stopping(): boolean }): Route[] {
+  return [
+    route(
+      { method: 'get', path: '/healthz', summary: 'Whether the process is alive', access: 'public', answer },
+      () => ({ status: 'ok' as const }),
+    ),
+    route(
+      { method: 'get', path: '/readyz', summary: 'Whether the process can serve', access: 'public', answer },
+      async () => {
+        if (stopping()) throw new Refusal('unavailable', 'The process is stopping.');
+        const answered = await Promise.race([
+          db.query(statement`select 1`).catch(() => null),
+          sleep(DATABASE_ANSWERS_WITHIN_MS, null, { ref: false }),
+        ]);
+        if (!answered) throw new Refusal('unavailable', 'The database cannot be reached.');
+        return { status: 'ok' as const };
+      },
+    ),
+  ];
+}

@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { type Database, statement } from '../../db/database.ts';
+import type { Models } from '../../models/types.ts';
+import { readStats, statsSchema } from '../../runs/stats.ts';
+import { VERSION } from '../../version.ts';
+import { slugSchema } from '../../workflow/format.ts';
+import { type Route, route } from '../route.ts';
+
+const statusSchema = z.object({
+  version: z.string(),
+  database: z.enum(['embedded', 'postgres']),
+  model: z.string().nullable().describe('The default chat model, where one is set up'),
+  workflows: z.int(),
+  published: z.int(),
+  hasRuns: z.boolean(),
+});
+export type Status = z.infer<typeof statusSchema>;
+
+export function overviewRoutes({ db, models }: { db: Database; models: Models }): Route[] {
+  const query = z.object({
+    hours: z.coerce
+      .number()
+      .int()
+      .min(1)
+      .max(24 * 366)
+      .default(24),
+    workflow: slugSchema.optional(),
+  });
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/api/stats',
+        summary: 'Runs, failures, latency and tokens over time',
+        query,
+        answer: statsSchema,
+      },
+      ({ query }) => readStats(db, query),
+    ),
+    route({ method: 'get', path: '/api/status', summary: 'What is set up', answer: statusSchema }, async () => {
+      const [counts] = await db.query(statement<Pick<Status, 'workflows' | 'published' | 'hasRuns'>>`
+        select count(*) as workflows, count(published_version) as published, exists (select from runs) as "hasRuns"
+        from workflows where version > deleted_up_to`);
+      const { workflows = 0, published = 0, hasRuns = false } = counts ?? {};
+      return {
+        version: VERSION,
+        database: db.embedded ? ('embedded' as const) : ('postgres' as const),
+        model: models.defaults.chat ?? null,
+        workflows,
+        published,
+        hasRuns,
+      };
+    }),
+  ];
+}

@@ -1,0 +1,155 @@
+import { streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import { RUN_STATUSES } from '../../db/schema/runs.ts';
+import { isFinished, runSchema, toRun } from '../../runs/run.ts';
+import type { Runs } from '../../runs/runs.ts';
+import { stepSchema, traceOf } from '../../runs/trace.ts';
+import { slugSchema } from '../../workflow/format.ts';
+import type { Programs } from '../../workflows/programs.ts';
+import { asSeenBy, runParams, storedThreadId, threadIdSchema } from '../key-scope.ts';
+import { page, pageOf, pageQuery, plainText, type Route, route } from '../route.ts';
+import { waitQuery } from './start-run.ts';
+import { definitionBody, versionNumber } from './workflows.ts';
+
+const runDetailSchema = runSchema.extend({ steps: z.array(stepSchema), approvals: z.array(z.unknown()) });
+export type RunDetail = z.infer<typeof runDetailSchema>;
+
+const listQuery = z.object({
+  workflow: slugSchema.optional(),
+  threadId: threadIdSchema.optional(),
+  status: z.enum(RUN_STATUSES).optional(),
+  limit: pageQuery.limit,
+  cursor: z.uuid().optional(),
+});
+
+const retryBody = z.strictObject({
+  fromStep: plainText(2000).optional().describe("A node's id or a step's key. Default: where the run stopped"),
+  version: versionNumber.optional().describe("Default: the run's own"),
+});
+
+interface RunRoutesOptions {
+  runs: Runs;
+  programs: Programs;
+  approvalsOf(runId: string): Promise<RunDetail['approvals']>;
+}
+
+export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Route[] {
+  const path = '/api/runs/:id';
+  const params = runParams;
+
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/api/runs',
+        summary: 'List runs, newest first',
+        access: 'key',
+        query: listQuery,
+        answer: pageOf(runSchema),
+      },
+      async ({ query, caller }) => {
+        const rows = await runs.list({
+          ...query,
+          workflow: query.workflow ?? caller.key?.workflow,
+          threadId: storedThreadId(caller, query.threadId),
+          apiKeyId: caller.key?.id,
+          limit: query.limit + 1,
+        });
+        return page(
+          rows.map((row) => asSeenBy(caller, toRun(row))),
+          query.limit,
+          ({ id }) => id,
+        );
+      },
+    ),
+
+    route(
+      {
+        method: 'get',
+        path,
+        summary: 'Read a run with its steps and approvals',
+        access: 'key',
+        params,
+        query: waitQuery,
+        answer: runDetailSchema,
+      },
+      async ({ params: { id }, query, caller }) => {
+        const row = await runs.row(id, caller.key?.id);
+        const run = query.wait > 0 && !isFinished(row.status) ? await runs.wait(id, query.wait) : toRun(row);
+        const [records, approvals] = await Promise.all([runs.steps(id), approvalsOf(id)]);
+        return { ...asSeenBy(caller, run), steps: traceOf(records, run.input, isFinished(run.status)), approvals };
+      },
+    ),
+
+    route(
+      {
+        method: 'get',
+        path: `${path}/events`,
+        summary: 'Follow a run: `step`, `preview` and `status` events, from its start to its end',
+        access: 'key',
+        params,
+        produces: 'text/event-stream',
+      },
+      async ({ params: { id }, caller, c }) => {
+        await runs.row(id, caller.key?.id);
+        return streamSSE(c, async (stream) => {
+          try {
+            for await (const { event, data } of runs.events(id)) {
+              if (stream.aborted) return;
+              if (event === 'ping') await stream.write(': ping\n\n');
+              else
+                await stream.writeSSE({
+                  event,
+                  data: JSON.stringify(event === 'status' ? asSeenBy(caller, data) : data),
+                });
+            }
+          } catch {
+            // The database went away. Ending the stream makes the client connect again, and it is then told.
+          }
+        });
+      },
+    ),
+
+    route(
+      {
+        method: 'get',
+        path: `${path}/definition`,
+        summary: 'The workflow as this run saw it',
+        params,
+        answer: definitionBody,
+      },
+      async ({ params: { id } }) => (await programs.of(await runs.row(id))).file,
+    ),
+
+    route(
+      {
+        method: 'post',
+        path: `${path}/cancel`,
+        summary: 'Cancel a run. One that has ended is left as it is',
+        access: 'key',
+        params,
+        answer: runSchema,
+      },
+      async ({ params: { id }, caller }) => {
+        await runs.row(id, caller.key?.id);
+        return asSeenBy(caller, await runs.cancel(id));
+      },
+    ),
+
+    route(
+      {
+        method: 'post',
+        path: `${path}/retry`,
+        summary: 'Start a new run that reuses the earlier steps',
+        params,
+        query: waitQuery,
+        body: retryBody,
+        answer: runSchema,
+      },
+      async ({ params: { id }, query, body }) => {
+        const run = await runs.retry(id, body);
+        return query.wait > 0 ? runs.wait(run.id, query.wait) : run;
+      },
+    ),
+  ];
+}

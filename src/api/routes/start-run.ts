@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import type { FileRef } from '../../engine/types.ts';
+import type { Files } from '../../files/files.ts';
+import { LIMITS } from '../../limits.ts';
+import { runSchema } from '../../runs/run.ts';
+import type { Runs } from '../../runs/runs.ts';
+import { Refusal } from '../../support/errors.ts';
+import { anyJson } from '../../workflow/fields.ts';
+import type { Drafts } from '../../workflows/drafts.ts';
+import type { Programs, Runnable } from '../../workflows/programs.ts';
+import { asSeenBy, requireWorkflow, storedThreadId, threadIdSchema } from '../key-scope.ts';
+import { type Caller, plainText, type Route, route } from '../route.ts';
+import { slugParams, versionNumber } from './workflows.ts';
+
+export const waitQuery = z.object({
+  wait: z.coerce
+    .number()
+    .min(0)
+    .max(LIMITS.waitSeconds)
+    .default(0)
+    .describe('Seconds to wait for the run to end, or to wait for a person'),
+});
+
+const startBody = z.strictObject({
+  input: anyJson().default(null),
+  threadId: threadIdSchema.nullish(),
+  user: z
+    .strictObject({ id: plainText(200), name: plainText(200) })
+    .optional()
+    .describe('Who speaks: `{{chat.user}}`, and the name in the history'),
+  images: z.array(z.uuid()).max(10).optional().describe('Ids from POST /api/files, shown to the model'),
+  stream: z.boolean().optional().describe('Send `preview` events. Default: true, unless the request waits'),
+  version: versionNumber.optional().describe('Admin only: try this saved version instead of the published one'),
+  draft: z.boolean().optional().describe('Admin only: try the working copy'),
+});
+
+export type StartBody = z.input<typeof startBody>;
+
+interface StartOptions {
+  runs: Runs;
+  programs: Programs;
+  drafts: Drafts;
+  files: Files;
+}
+
+export function startRunRoute({ runs, programs, drafts, files }: StartOptions): Route {
+  async function unpublished(caller: Caller, slug: string, version: number | undefined): Promise<Runnable> {
+    if (caller.key)
+      throw new Refusal('forbidden', 'An API key runs only the published version. Leave out "version" and "draft".');
+    if (version !== undefined) return programs.version(slug, version);
+    const { definition } = await drafts.get(slug);
+    return { version: null, definition, program: programs.compile(definition) };
+  }
+
+  async function uploadedImage(id: string): Promise<FileRef> {
+    const file = await files.read(id);
+    if (file?.runId !== null || !file.mediaType.startsWith('image/')) {
+      throw new Refusal(
+        'invalid',
+        `"images" names ${id}, which is not an uploaded image. Upload it with POST /api/files.`,
+      );
+    }
+    return { id, name: file.name, mediaType: file.mediaType, size: file.content.byteLength, url: `/api/files/${id}` };
+  }
+
+  return route(
+    {
+      method: 'post',
+      path: '/api/workflows/:slug/runs',
+      summary: 'Start a run. A repeated Idempotency-Key header gives the first run again',
+      access: 'key',
+      params: slugParams,
+      query: waitQuery,
+      body: startBody,
+      answer: runSchema,
+    },
+    async ({ params: { slug }, query, body, caller, c }) => {
+      requireWorkflow(caller, slug);
+      const idempotencyKey = c.req.header('idempotency-key');
+      const { run } = await runs.start(
+        {
+          workflow: slug,
+          runnable: body.draft || body.version ? await unpublished(caller, slug, body.version) : undefined,
+          input: body.input,
+          threadId: storedThreadId(caller, body.threadId ?? undefined),
+          chat: {
+            platform: 'api',
+            user: body.user,
+            images: body.images && (await Promise.all(body.images.map(uploadedImage))),
+          },
+          stream: body.stream ?? query.wait === 0,
+          dedupeKey: idempotencyKey && `api:${caller.key?.id}:${slug}:${idempotencyKey}`,
+          apiKeyId: caller.key?.id,
+        },
+        query.wait,
+      );
+      return asSeenBy(caller, run);
+    },
+  );
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { DialogueRow, Threads } from '../../runs/threads.ts';
+import { fileSchema } from '../../runs/trace.ts';
+import { storedThreadId, threadIdSchema } from '../key-scope.ts';
+import { page, pageOf, pageQuery, type Route, route } from '../route.ts';
+
+const messageSchema = z.object({
+  runId: z.uuid(),
+  at: z.iso.datetime(),
+  role: z.enum(['user', 'assistant']),
+  name: z.string().optional(),
+  text: z.string(),
+  images: z.array(fileSchema).optional(),
+});
+
+export type ThreadMessage = z.infer<typeof messageSchema>;
+
+/** What people saw: tool calls and their results are left to the trace. */
+function spoken({ runId, createdAt, messages }: DialogueRow): ThreadMessage[] {
+  return messages.flatMap((message) => {
+    const said = message.role === 'user' || (message.role === 'assistant' && !message.toolCalls);
+    return said
+      ? [{ ...message, role: message.role as ThreadMessage['role'], runId, at: createdAt.toISOString() }]
+      : [];
+  });
+}
+
+export function threadRoutes({ threads }: { threads: Threads }): Route[] {
+  const common = {
+    path: '/api/threads/:id/messages',
+    access: 'key',
+    params: z.object({ id: threadIdSchema }),
+  } as const;
+  const query = z.object({ limit: pageQuery.limit, cursor: z.coerce.number().int().min(1).optional() });
+  return [
+    route(
+      {
+        ...common,
+        method: 'get',
+        summary: "A thread's latest messages, oldest first; `nextCursor` goes further back",
+        query,
+        answer: pageOf(messageSchema),
+      },
+      async ({ params, query: { cursor, limit }, caller }) => {
+        const rows = await threads.read(storedThreadId(caller, params.id), { before: cursor, limit: limit + 1 });
+        const { items, nextCursor } = page(rows, limit, ({ id }) => String(id));
+        return { items: items.reverse().flatMap(spoken), nextCursor };
+      },
+    ),
+    route(
+      { ...common, method: 'delete', summary: "Forget a thread's history; its runs stay" },
+      async ({ params, caller }) => {
+        await threads.reset(storedThreadId(caller, params.id));
+      },
+    ),
+  ];
+}

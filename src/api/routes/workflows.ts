@@ -1,0 +1,199 @@
+import { z } from 'zod';
+import type { JsonObject } from '../../support/json.ts';
+import { slugSchema, type WorkflowFile } from '../../workflow/format.ts';
+import { publishAgent } from '../../workflows/single-agent.ts';
+import type { Version, Workflow, Workflows } from '../../workflows/workflows.ts';
+import { page, pageOf, pageQuery, type Route, route } from '../route.ts';
+
+export const slugParams = z.object({ slug: slugSchema });
+export const versionNumber = z.coerce
+  .number()
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
+/** The validator checks it, with better words than a schema could. */
+export const definitionBody = z
+  .unknown()
+  .meta({
+    type: 'object',
+    description: 'A workflow file. /workflow.schema.json describes it',
+  }) as z.ZodType<WorkflowFile>;
+
+const kind = z.enum(['pipeline', 'single']);
+const saved = z.object({ slug: z.string(), version: z.int() });
+const summarySchema = saved.extend({
+  kind,
+  name: z.string(),
+  description: z.string().nullable(),
+  publishedVersion: z.int().nullable(),
+  updatedAt: z.iso.datetime(),
+});
+const workflowAnswer = summarySchema.extend({ definition: definitionBody });
+const versionSchema = z.object({
+  version: z.int(),
+  kind,
+  name: z.string(),
+  published: z.boolean(),
+  createdAt: z.iso.datetime(),
+});
+
+export type WorkflowSummary = z.infer<typeof summarySchema>;
+export type WorkflowAnswer = z.infer<typeof workflowAnswer>;
+export type VersionSummary = z.infer<typeof versionSchema>;
+
+export const asFile = (definition: JsonObject): WorkflowFile => definition as WorkflowFile;
+
+function summarise({ workflow, version, single, definition, publishedVersion, updatedAt }: Workflow): WorkflowSummary {
+  const { name, description = null } = asFile(definition);
+  return {
+    slug: workflow,
+    kind: single ? 'single' : 'pipeline',
+    name,
+    description,
+    version,
+    publishedVersion,
+    updatedAt: updatedAt.toISOString(),
+  };
+}
+
+function describeVersion(
+  { version, single, definition, createdAt }: Version,
+  { publishedVersion }: Workflow,
+): VersionSummary {
+  const { name } = asFile(definition);
+  return {
+    version,
+    kind: single ? 'single' : 'pipeline',
+    name,
+    published: version === publishedVersion,
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+export function workflowRoutes({ workflows }: { workflows: Workflows }): Route[] {
+  const path = '/api/workflows/:slug';
+  const params = slugParams;
+  const versionParams = params.extend({ n: versionNumber });
+  const query = z.object({
+    baseVersion: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .optional()
+      .describe('The version that you edited, or 0 for a new workflow. 409 if there is a newer one'),
+  });
+
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/api/workflows',
+        summary: 'List workflows',
+        query: z.object(pageQuery),
+        answer: pageOf(summarySchema),
+      },
+      async ({ query: { cursor, limit } }) =>
+        page((await workflows.list({ after: cursor, limit: limit + 1 })).map(summarise), limit, ({ slug }) => slug),
+    ),
+    route(
+      {
+        method: 'put',
+        path,
+        summary: 'Save a workflow; a change makes a new version',
+        params,
+        query,
+        body: definitionBody,
+        answer: saved,
+      },
+      async ({ params: { slug }, query, body }) => ({ slug, version: await workflows.save(slug, body, query) }),
+    ),
+    route(
+      { method: 'get', path, summary: 'Read a workflow and its latest version', params, answer: workflowAnswer },
+      async ({ params: { slug } }) => {
+        const workflow = await workflows.get(slug);
+        return { ...summarise(workflow), definition: asFile(workflow.definition) };
+      },
+    ),
+    route(
+      { method: 'delete', path, summary: 'Delete a workflow and its API keys; its runs stay', params },
+      async ({ params: { slug } }) => {
+        await workflows.remove(slug);
+      },
+    ),
+    route(
+      {
+        method: 'post',
+        path: `${path}/publish`,
+        summary: 'Publish a version; default: the latest',
+        params,
+        body: z.strictObject({ version: versionNumber.optional() }),
+        answer: saved,
+      },
+      async ({ params: { slug }, body }) => ({ slug, version: await workflows.publish(slug, body.version) }),
+    ),
+    route(
+      {
+        method: 'post',
+        path: `${path}/unpublish`,
+        summary: 'Stop new runs; those under way go on',
+        params,
+        answer: summarySchema,
+      },
+      async ({ params: { slug } }) => {
+        await workflows.unpublish(slug);
+        return summarise(await workflows.get(slug));
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: `${path}/versions`,
+        summary: 'The last ten versions, and older ones that are published or in use',
+        params,
+        answer: pageOf(versionSchema),
+      },
+      async ({ params: { slug } }) => {
+        const head = await workflows.get(slug);
+        return page((await workflows.versions(slug)).map((version) => describeVersion(version, head)));
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: `${path}/versions/:n`,
+        summary: 'Read a version',
+        params: versionParams,
+        answer: versionSchema.extend({ definition: definitionBody }),
+      },
+      async ({ params: { slug, n } }) => {
+        const version = await workflows.version(slug, n);
+        return { ...describeVersion(version, await workflows.get(slug)), definition: asFile(version.definition) };
+      },
+    ),
+    route(
+      {
+        method: 'post',
+        path: `${path}/versions/:n/restore`,
+        summary: "Make a new version with an older one's content",
+        params: versionParams,
+        answer: saved,
+      },
+      async ({ params: { slug, n } }) => ({ slug, version: await workflows.restore(slug, n) }),
+    ),
+    route(
+      {
+        method: 'put',
+        path: '/api/agents/:slug',
+        summary: "Publish one agent as a workflow; the body is an agent node's config",
+        params,
+        query,
+        body: z.record(z.string(), z.unknown()),
+        answer: saved,
+      },
+      async ({ params: { slug }, query, body }) => ({
+        slug,
+        version: await publishAgent(workflows, slug, body, query.baseVersion),
+      }),
+    ),
+  ];
+}

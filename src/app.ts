@@ -1,0 +1,157 @@
+import { mkdirSync } from 'node:fs';
+import { createApiKeys, newToken } from './access/api-keys.ts';
+import { keptSecret } from './access/kept-secret.ts';
+import { createApi } from './api/app.ts';
+import { createAuthenticator } from './api/authenticate.ts';
+import { listen } from './api/listen.ts';
+import { apiKeyRoutes } from './api/routes/api-keys.ts';
+import { editingRoutes } from './api/routes/editing.ts';
+import { fileRoutes } from './api/routes/files.ts';
+import { healthRoutes } from './api/routes/health.ts';
+import { overviewRoutes } from './api/routes/overview.ts';
+import { runRoutes } from './api/routes/runs.ts';
+import { startRunRoute } from './api/routes/start-run.ts';
+import { threadRoutes } from './api/routes/threads.ts';
+import { workflowRoutes } from './api/routes/workflows.ts';
+import { openBus } from './cluster/bus.ts';
+import { joinCluster } from './cluster/presence.ts';
+import { openQueue } from './cluster/queue.ts';
+import { vacuumEmbedded } from './db/embedded-vacuum.ts';
+import { openDatabase } from './db/open.ts';
+import { createFiles } from './files/files.ts';
+import { createHttp } from './http/http.ts';
+import { createMcp } from './mcp/mcp.ts';
+import { createMcpServers } from './mcp/servers.ts';
+import { createMemory } from './memory/memory.ts';
+import { createModels } from './models/models.ts';
+import { catalog } from './nodes/registry.ts';
+import type { Services } from './nodes/services.ts';
+import type { CommitHook } from './runs/hooks.ts';
+import { createRuns } from './runs/runs.ts';
+import { createThreads } from './runs/threads.ts';
+import { openWakeUps } from './runs/wake-ups.ts';
+import { startWorker } from './runs/worker.ts';
+import { createSandbox } from './sandbox/sandbox.ts';
+import { createCipher } from './secrets/cipher.ts';
+import { createSecrets } from './secrets/secrets.ts';
+import type { Settings } from './settings.ts';
+import { rootCause } from './support/errors.ts';
+import { lazy } from './support/lazy.ts';
+import { createLog, type Log } from './support/log.ts';
+import { startRoutine } from './support/routine.ts';
+import { createDrafts } from './workflows/drafts.ts';
+import { installFirstExample } from './workflows/examples.ts';
+import { createPrograms } from './workflows/programs.ts';
+import { createWorkflows } from './workflows/workflows.ts';
+
+export type Role = 'api' | 'worker' | 'chat';
+
+export interface AppOptions {
+  settings: Settings;
+  /** Default: all three. */
+  roles?: Role[];
+  log?: Log;
+}
+
+export interface App {
+  url: string;
+  /** An admin token that lasts as long as this process, for commands run on the same machine. */
+  localToken: string;
+  /** Finishes or hands back what is under way, and closes everything. */
+  stop(): Promise<void>;
+}
+
+/** The composition root: the only place that knows how the parts fit together. */
+export async function startApp({
+  settings,
+  roles = ['api', 'worker', 'chat'],
+  log = createLog(settings.logLevel),
+}: AppOptions): Promise<App> {
+  const closers: (() => unknown)[] = [];
+  /** Parts close in the reverse of the order in which they opened. */
+  const onStop = (close: () => unknown): number => closers.unshift(close);
+  let stopping = false;
+  const stop = lazy(async () => {
+    stopping = true;
+    for (const close of closers)
+      await (async () => close())().catch((error) => log.warn({ cause: rootCause(error) }, 'unclean stop'));
+  });
+
+  try {
+    const { env, dataDir } = settings;
+    if (!settings.databaseUrl) mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    const db = await openDatabase(settings);
+    onStop(db.close);
+    const bus = await openBus({ db });
+    const cipher = createCipher(settings.secretKey ?? keptSecret(dataDir, 'secret-key'));
+    const secrets = createSecrets({ db, bus, cipher });
+    await secrets.checkKey();
+    const presence = await joinCluster({ db, bus, log });
+    onStop(presence.stop);
+    const queue = await openQueue({ db, log });
+    onStop(queue.stop);
+    if (db.embedded)
+      onStop(startRoutine({ name: 'vacuum', everyMs: 10_000, log, work: () => vacuumEmbedded(db) }).stop);
+
+    const files = createFiles({ db });
+    const models = createModels({ env, secrets });
+    onStop(models.close);
+    const http = createHttp(settings);
+    onStop(http.close);
+    const mcpServers = createMcpServers({ db, bus, cipher, configFile: env.THREADLOOM_MCP_CONFIG });
+    const mcp = createMcp({ servers: mcpServers, secrets, http });
+    onStop(mcp.close);
+    const sandbox = createSandbox();
+    onStop(sandbox.close);
+    const services = { files, http, mcp, memory: createMemory({ db }), models, sandbox, secrets } as Services;
+
+    const programs = createPrograms({ db, catalog });
+    const workflows = createWorkflows({ db, bus, catalog, programs });
+    const drafts = createDrafts({ db });
+    const threads = createThreads({ db });
+    const apiKeys = createApiKeys({ db });
+    const hooks: CommitHook[] = [];
+    const wakeUps = await openWakeUps({ db, queue, bus });
+    const runs = createRuns({ db, bus, programs, wakeUps, hooks });
+    await installFirstExample(workflows);
+
+    const routes = healthRoutes({ db, stopping: () => stopping });
+    if (roles.includes('api')) {
+      routes.push(
+        ...workflowRoutes({ workflows }),
+        ...editingRoutes({ drafts }),
+        ...apiKeyRoutes({ apiKeys, workflows }),
+        startRunRoute({ runs, programs, drafts, files }),
+        ...runRoutes({ runs, programs, approvalsOf: async () => [] }),
+        ...threadRoutes({ threads }),
+        ...fileRoutes({ files, runs }),
+        ...overviewRoutes({ db, models }),
+      );
+    }
+    const localToken = newToken();
+    const adminTokens = [settings.adminToken ?? keptSecret(dataDir, 'admin-token'), localToken];
+    const api = createApi({ routes, authenticate: createAuthenticator({ adminTokens, apiKeys }), log });
+    const listener = await listen(api, settings);
+    onStop(listener.close);
+    onStop(runs.close);
+
+    if (roles.includes('worker')) {
+      const worker = startWorker({
+        db,
+        bus,
+        log,
+        presence,
+        programs,
+        services,
+        wakeUps,
+        hooks,
+        concurrency: settings.concurrency,
+      });
+      onStop(() => worker.stop(settings.drainSeconds * 1000));
+    }
+    return { url: listener.url, localToken, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import type { App } from '../app.ts';
+import type { Settings } from '../settings.ts';
+import { VERSION } from '../version.ts';
+import { FIRST_EXAMPLE } from '../workflows/examples.ts';
+
+/** What is running, and the next thing to type. */
+export async function banner(app: App, { env, dataDir, databaseUrl, adminToken }: Settings): Promise<string> {
+  const command = env.npm_command ? 'npx threadloom' : 'threadloom';
+  const hasModel = Object.keys(env).some((name) => /^(OPENAI_(API_KEY|BASE_URL)|THREADLOOM_PROVIDER_.*)$/.test(name));
+  const rows = {
+    API: `${app.url}/api (see ${app.url}/openapi.json)`,
+    Token: adminToken ? 'THREADLOOM_ADMIN_TOKEN' : `in ${join(dataDir, 'admin-token')}`,
+    Database: databaseUrl ? 'PostgreSQL at DATABASE_URL' : `embedded, in ${dataDir}`,
+    Model: hasModel ? (env.THREADLOOM_MODEL ?? 'set up') : 'none; set OPENAI_API_KEY or OPENAI_BASE_URL in .env',
+    Slack: env.SLACK_BOT_TOKEN ? 'on; the log says when it connects' : `off; begin with: ${command} slack manifest`,
+    Discord: env.DISCORD_TOKEN ? 'on; the log gives the invite link' : 'off; set DISCORD_TOKEN in .env',
+  };
+  return [
+    `\nThreadloom ${VERSION} is running at ${app.url}\n`,
+    ...Object.entries(rows).map(([name, value]) => `  ${name.padEnd(9)} ${value}`),
+    `\nNext, in another terminal:  ${command} chat ${FIRST_EXAMPLE}\n`,
+  ].join('\n');
+}

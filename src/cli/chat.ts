@@ -1,0 +1,1 @@
+export async function chat(_w: string, _o: object): Promise<void> {}

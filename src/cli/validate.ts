@@ -1,0 +1,20 @@
+import { catalog } from '../nodes/registry.ts';
+import { Refusal } from '../support/errors.ts';
+import { validateWorkflow } from '../workflow/validate.ts';
+import { readJsonFile } from './read-file.ts';
+
+export function validate(files: string[]): void {
+  for (const file of files) {
+    try {
+      const { errors, warnings } = validateWorkflow(readJsonFile(file), catalog);
+      for (const { message } of errors) console.error(`${file}: error: ${message}`);
+      for (const { message } of warnings) console.error(`${file}: warning: ${message}`);
+      if (errors.length === 0) console.log(`${file} is valid.`);
+      else process.exitCode = 1;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      console.error(error.message);
+      process.exitCode = 1;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import type { NodeType } from '../engine/step.ts';
+import type { Catalog } from '../workflow/node-spec.ts';
+import { agentNode } from './agent/agent.ts';
+import { approvalNode } from './approval.ts';
+import { askNode } from './ask.ts';
+import { endNode } from './end.ts';
+import { foreachNode } from './foreach.ts';
+import { functionNode } from './function.ts';
+import { guardrailsNode } from './guardrails.ts';
+import { httpNode } from './http.ts';
+import { ifNode } from './if.ts';
+import { imageNode } from './image.ts';
+import { knowledgeNode } from './knowledge.ts';
+import { llmNode } from './llm.ts';
+import { mcpNode } from './mcp.ts';
+import { messageNode } from './message.ts';
+import { noteNode } from './note.ts';
+import { setNode } from './set.ts';
+import { startNode } from './start.ts';
+import { whileNode } from './while.ts';
+import { workflowNode } from './workflow.ts';
+
+/** A type listed here appears in the validator, the JSON Schema, the editor and the reference. */
+const NODE_TYPES: NodeType[] = [
+  startNode,
+  agentNode,
+  llmNode,
+  messageNode,
+  functionNode,
+  httpNode,
+  ifNode,
+  whileNode,
+  foreachNode,
+  approvalNode,
+  askNode,
+  knowledgeNode,
+  guardrailsNode,
+  imageNode,
+  mcpNode,
+  setNode,
+  workflowNode,
+  endNode,
+  noteNode,
+];
+
+export const catalog: Catalog<NodeType> = new Map(NODE_TYPES.map((node) => [node.type, node]));

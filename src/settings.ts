@@ -1,0 +1,66 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { SetupError } from './support/errors.ts';
+import { parseOrExplain } from './workflow/explain.ts';
+
+export type Env = Record<string, string | undefined>;
+
+const whole = (min: number, max: number, fallback: number): z.ZodType<number> =>
+  z.coerce.number('must be a whole number').int().min(min).max(max).default(fallback);
+
+const envSchema = z.object({
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
+    .optional(),
+  THREADLOOM_DATA_DIR: z.string().default('.threadloom'),
+  HOST: z.string().default('127.0.0.1'),
+  PORT: whole(0, 65_535, 3000),
+  THREADLOOM_ADMIN_TOKEN: z.string().optional(),
+  THREADLOOM_SECRET_KEY: z.string().min(32, 'must be at least 32 characters long').optional(),
+  THREADLOOM_ALLOW_HOSTS: z.string().default(''),
+  THREADLOOM_CONCURRENCY: whole(1, 100_000, 2000),
+  THREADLOOM_DRAIN_SECONDS: whole(0, 3600, 8),
+  THREADLOOM_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+});
+
+export interface Settings {
+  /** Every variable that has a value, for the parts that read their own: models, adapters, MCP. */
+  env: Env;
+  databaseUrl: string | undefined;
+  dataDir: string;
+  host: string;
+  port: number;
+  adminToken: string | undefined;
+  secretKey: string | undefined;
+  allowHosts: string[];
+  concurrency: number;
+  drainSeconds: number;
+  logLevel: string;
+}
+
+export function readSettings(given: Env): Settings {
+  // `NAME=` in a .env or a compose file means "not set".
+  const env = Object.fromEntries(
+    Object.entries(given).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+  const result = parseOrExplain(envSchema, env);
+  if ('issues' in result)
+    throw new SetupError(result.issues.map(({ path, message }) => `${path[0]} ${message}`).join('\n'));
+  const { data } = result;
+  return {
+    env,
+    databaseUrl: data.DATABASE_URL,
+    dataDir: resolve(data.THREADLOOM_DATA_DIR),
+    host: data.HOST,
+    port: data.PORT,
+    adminToken: data.THREADLOOM_ADMIN_TOKEN,
+    secretKey: data.THREADLOOM_SECRET_KEY,
+    allowHosts: data.THREADLOOM_ALLOW_HOSTS.split(',')
+      .map((host) => host.trim())
+      .filter(Boolean),
+    concurrency: data.THREADLOOM_CONCURRENCY,
+    drainSeconds: data.THREADLOOM_DRAIN_SECONDS,
+    logLevel: data.THREADLOOM_LOG_LEVEL,
+  };
+}
