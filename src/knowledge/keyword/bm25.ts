@@ -1,6 +1,6 @@
 import { type Queryable, statement } from '../../db/database.ts';
 import { stemsOf } from './languages.ts';
-import { readPostings } from './postings.ts';
+import { decodePostings } from './postings.ts';
 import { isStopTerm, termOf } from './terms.ts';
 import { tokenize } from './tokenize.ts';
 
@@ -36,6 +36,16 @@ async function queryTerms(db: Queryable, query: string, languages: string[]): Pr
   return telling.length > 0 ? telling : distinct;
 }
 
+function addScores({ lengths, scores }: Segment, pairs: Uint32Array, idf: number, averageLength: number): void {
+  const perWord = (K1 * B) / averageLength;
+  for (let at = 0; at < pairs.length; at += 2) {
+    const chunk = pairs[at] as number;
+    const count = pairs[at + 1] as number;
+    const damping = count + K1 * (1 - B) + perWord * (lengths[chunk] as number);
+    scores[chunk] = (scores[chunk] as number) + (idf * count * (K1 + 1)) / damping;
+  }
+}
+
 function highest(segments: Map<number, Segment>, spans: Span[], count: number): Place[] {
   let found: (Place & { score: number })[] = [];
   let floor = 0;
@@ -65,7 +75,7 @@ export async function scoreKeywords(db: Queryable, baseId: number, query: string
     const lengths = lengthsFrom(row.lengths);
     segments.set(row.id, { ...row, lengths, scores: new Float32Array(lengths.length) });
     chunks += row.live;
-    words += lengths.reduce((sum, length) => sum + length, 0);
+    for (let chunk = 0; chunk < lengths.length; chunk++) words += lengths[chunk] as number;
   }
 
   // Segments differ in language only while a change of language is under way.
@@ -76,29 +86,17 @@ export async function scoreKeywords(db: Queryable, baseId: number, query: string
     where segment_id = any(${[...segments.keys()]}::bigint[]) and term = any(${terms.flat()}::text[])`);
   const byKey = new Map(lists.map((list) => [`${list.segment} ${list.term}`, list.postings]));
 
-  const perWord = (K1 * B * chunks) / words;
   let full = 0;
   for (const forms of terms) {
     const found = [...segments.values()].flatMap((segment) => {
       const postings = byKey.get(`${segment.id} ${forms[languages.indexOf(segment.language)]}`);
-      return postings ? [{ ...segment, postings }] : [];
+      return postings ? [{ segment, pairs: decodePostings(postings, segment.lengths) }] : [];
     });
-    let holders = 0;
-    for (const { postings, lengths } of found) {
-      readPostings(postings, (chunk) => {
-        if (lengths[chunk]) holders++;
-      });
-    }
+    // A word that is nowhere weighs as much as the rarest, and no more: in a small base it would swamp the rest.
+    const holders = found.reduce((sum, { pairs }) => sum + pairs.length / 2, 0) || 1;
     const idf = Math.log(1 + (chunks - holders + 0.5) / (holders + 0.5));
-    // A word that is nowhere weighs as much as the rarest, and no more: in a small base that would swamp the rest.
-    full += holders > 0 ? idf : Math.log(1 + (chunks - 0.5) / 1.5);
-    for (const { postings, lengths, scores } of found) {
-      readPostings(postings, (chunk, count) => {
-        const length = lengths[chunk];
-        if (length)
-          scores[chunk] = (scores[chunk] ?? 0) + (idf * count * (K1 + 1)) / (count + K1 * (1 - B) + perWord * length);
-      });
-    }
+    full += idf;
+    for (const { segment, pairs } of found) addScores(segment, pairs, idf, words / chunks);
   }
 
   const all = [...segments.values()].map(({ id, scores }) => ({ segment: id, chunk: 0, chunks: scores.length }));

@@ -22,20 +22,28 @@ export function encodePostings(sortedOccurrences: number[]): Uint8Array {
   return Uint8Array.from(bytes);
 }
 
-export function readPostings(bytes: Uint8Array, visit: (chunk: number, count: number) => void): void {
-  let at = 0;
-  const read = (): number => {
-    let number = 0;
-    for (let shift = 0; ; shift += 7) {
-      const byte = bytes[at++] ?? 0;
-      number |= (byte & 127) << shift;
-      if (byte < 128) return number;
-    }
-  };
+/** Pairs of chunk and count, for the chunks whose length is not zero. A search spends most of its time here. */
+export function decodePostings(bytes: Uint8Array, lengths: Uint16Array): Uint32Array {
+  const pairs = new Uint32Array(bytes.length * 2);
+  let size = 0;
   let chunk = 0;
-  while (at < bytes.length) {
-    const step = read();
-    chunk += step >>> 1;
-    visit(chunk, step & 1 ? read() : 1);
+  let number = 0;
+  let shift = 0;
+  let isCount = false;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] as number;
+    number |= (byte & 127) << shift;
+    shift += 7;
+    if (byte > 127) continue;
+    const count = isCount ? number : 1;
+    if (!isCount) chunk += number >>> 1;
+    isCount = !isCount && (number & 1) === 1;
+    if (!isCount && lengths[chunk] !== 0) {
+      pairs[size++] = chunk;
+      pairs[size++] = count;
+    }
+    number = 0;
+    shift = 0;
   }
+  return pairs.subarray(0, size);
 }
