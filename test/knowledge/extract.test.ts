@@ -59,6 +59,12 @@ test.each([
   expect((await read('a.csv', content)).split('\n').at(-1)).toBe('Name: Zoë | City: Oslo, NO');
 });
 
+test('a row that groups columns is not taken for the header', async () => {
+  expect(await read('a.csv', 'Who,,Pay\nName,City,Salary\nAda,Oslo,900')).toContain(
+    'Name: Ada | City: Oslo | Salary: 900',
+  );
+});
+
 test('HTML gives what a reader sees', async () => {
   const html = `<style>p{}</style><nav>Menu</nav><p>Be <span style="DISPLAY: none">not </span><b>bo</b>ld &amp;
     <a href="https://example.com/f">ask</a>.<script>track()</script><p hidden>Old
