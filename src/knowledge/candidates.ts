@@ -2,10 +2,10 @@ import { type Queryable, statement } from '../db/database.ts';
 import { LIMITS } from '../limits.ts';
 import type { Place, Span } from './keyword/bm25.ts';
 import { labelsOf } from './labels.ts';
-import type { Metadata } from './types.ts';
+import type { Hit, Metadata } from './types.ts';
 import type { VectorTable } from './vectors/tables.ts';
 
-export type Candidate = Place & { document: string; page: number | null; text: string; similarity: number };
+export type Neighbour = Place & { similarity: number };
 export type Probe = { table: VectorTable; vector: string };
 export type Match = Span & { id: number };
 
@@ -14,7 +14,19 @@ export const POOL = LIMITS.knowledgeTopK;
 /** A filter that leaves no more chunks than this is served by comparing them all. */
 const EXACT_UP_TO = 5000;
 
-const COLUMNS = 'd.segment_id as segment, d.first_chunk + c.position as chunk, d.name as document, c.page, c.text';
+/** The document `d` and chunk `c` of each place, given as two arrays. */
+const AT_PLACES = `
+  from unnest($1::bigint[], $2::int[]) with ordinality as place(segment, chunk, n),
+    lateral (
+      select * from knowledge_documents where segment_id = place.segment and first_chunk <= place.chunk
+      order by first_chunk desc limit 1) as d,
+    lateral (
+      select * from knowledge_chunks where document_id = d.id and position = place.chunk - d.first_chunk limit 1) as c
+  order by place.n`;
+const columnsOf = (places: Place[]): number[][] => [
+  places.map((place) => place.segment),
+  places.map((place) => place.chunk),
+];
 
 /** The searchable documents that match a filter, or undefined where it is empty. */
 export async function matching(db: Queryable, baseId: number, filter: Metadata = {}): Promise<Match[] | undefined> {
@@ -29,63 +41,55 @@ export async function matching(db: Queryable, baseId: number, filter: Metadata =
   });
 }
 
-export function chunksAt(db: Queryable, places: Place[], probe?: Probe): Promise<Candidate[]> {
-  const similarity = probe
-    ? `(select -(embedding <#> $3::text::halfvec) from ${probe.table.name} where hash = c.hash)`
-    : '0';
-  return db.query<Candidate>({
+export function passagesAt(db: Queryable, places: (Place & { score: number })[]): Promise<Hit[]> {
+  return db.query<Hit>({
+    text: `select c.text, ($3::float8[])[place.n] as score, d.name as document, c.page ${AT_PLACES}`,
+    values: [...columnsOf(places), places.map((place) => place.score)],
+  });
+}
+
+export function similaritiesAt(db: Queryable, places: Place[], { table, vector }: Probe): Promise<Neighbour[]> {
+  const similarity = `select -(embedding <#> (select $3::text::halfvec)) from ${table.name} where hash = c.hash`;
+  return db.query<Neighbour>({
+    text: `select place.segment, place.chunk, coalesce((${similarity}), 0) as similarity ${AT_PLACES}`,
+    values: [...columnsOf(places), vector],
+  });
+}
+
+const DISTANCE = 'embedding <#> (select $1::text::halfvec)';
+
+function nearestExactly(db: Queryable, { table, vector }: Probe, ids: number[]): Promise<Neighbour[]> {
+  return db.query<Neighbour>({
     text: `
-      select ${COLUMNS}, coalesce(${similarity}, 0) as similarity
-      from unnest($1::bigint[], $2::int[]) with ordinality as place(segment, chunk, n),
-        lateral (
-          select * from knowledge_documents where segment_id = place.segment and first_chunk <= place.chunk
-          order by first_chunk desc limit 1) as d,
-        lateral (
-          select * from knowledge_chunks where document_id = d.id and position = place.chunk - d.first_chunk limit 1) as c
-      order by place.n`,
-    values: [
-      places.map((place) => place.segment),
-      places.map((place) => place.chunk),
-      ...(probe ? [probe.vector] : []),
-    ],
+      select d.segment_id as segment, d.first_chunk + c.position as chunk,
+        coalesce((select -(${DISTANCE}) from ${table.name} where hash = c.hash), 0) as similarity
+      from knowledge_documents d join knowledge_chunks c on c.document_id = d.id
+      where d.id = any($2::bigint[]) order by similarity desc, segment, chunk limit ${POOL}`,
+    values: [vector, ids],
   });
 }
 
 /** The chunks nearest to the query, among those of `matches` where given. */
-export async function nearest(db: Queryable, baseId: number, probe: Probe, matches?: Match[]): Promise<Candidate[]> {
-  const distance = 'v.embedding <#> (select $1::text::halfvec)';
-  const ids = matches?.map((match) => match.id) ?? null;
-  const chunks = matches?.reduce((sum, match) => sum + match.chunks, 0) ?? Number.POSITIVE_INFINITY;
-  const vectors = probe.table.name;
-  const find = (closest: string, values: unknown[]): Promise<Candidate[]> =>
-    db.query<Candidate>({
-      text: `
-        select ${COLUMNS}, -near.distance as similarity
-        from (${closest} limit ${POOL}) as near
-          join knowledge_chunks c using (document_id, position) join knowledge_documents d on d.id = c.document_id
-        order by near.distance, d.id, c.position`,
-      values: [probe.vector, ...values],
-    });
-  const exactly = (): Promise<Candidate[]> =>
-    find(
-      `select c.document_id, c.position, (select ${distance} from ${vectors} v where v.hash = c.hash) as distance
-       from knowledge_chunks c where c.document_id = any($2::bigint[]) order by distance, 1, 2`,
-      [ids],
-    );
-  if (chunks <= EXACT_UP_TO) return exactly();
+export async function nearest(db: Queryable, baseId: number, probe: Probe, matches?: Match[]): Promise<Neighbour[]> {
+  const ids = matches?.map((match) => match.id);
+  const chunks = matches?.reduce((sum, match) => sum + match.chunks, 0) ?? 0;
+  if (ids && chunks <= EXACT_UP_TO) return nearestExactly(db, probe, ids);
 
-  // The scan goes on past vectors of documents that are pending, retired or filtered out.
+  // The scan goes on past vectors of documents that are pending, retired or filtered out. `offset 0` and `+ 0` keep
+  // the planner from starting at the documents instead.
   await db.query(statement`
     select set_config('hnsw.ef_search', ${String(POOL)}, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`);
-  const found = await find(
-    `select c.document_id, c.position, v.distance
-     from (select hash, ${distance} as distance from ${vectors} v order by distance offset 0) as v, lateral (
-       select document_id, position from knowledge_chunks c
-       where hash = v.hash and base_id = $2 and ($3::bigint[] is null or document_id + 0 = any($3::bigint[]))
-         and (select status from knowledge_documents where id = c.document_id) = 'ready'
-       offset 0) as c
-     order by v.distance`,
-    [baseId, ids],
-  );
-  return ids && found.length < POOL ? exactly() : found;
+  const found = await db.query<Neighbour>({
+    text: `
+      select segment, chunk, -v.distance as similarity
+      from (select hash, ${DISTANCE} as distance from ${probe.table.name} order by distance offset 0) as v, lateral (
+        select d.segment_id as segment, d.first_chunk + c.position as chunk
+        from knowledge_chunks c, lateral (select * from knowledge_documents where id = c.document_id offset 0) as d
+        where c.hash = v.hash and c.base_id = $2 and d.status = 'ready'
+          and ($3::bigint[] is null or c.document_id + 0 = any($3::bigint[]))
+        offset 0) as found
+      order by v.distance limit ${POOL}`,
+    values: [probe.vector, baseId, ids ?? null],
+  });
+  return ids && found.length < POOL ? nearestExactly(db, probe, ids) : found;
 }

@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import type { Models } from '../models/types.ts';
 import { Refusal } from '../support/errors.ts';
 import { type Base, findBase, transact } from './bases.ts';
-import { chunksAt, matching, nearest, POOL, type Probe } from './candidates.ts';
+import { matching, nearest, POOL, type Probe, passagesAt, similaritiesAt } from './candidates.ts';
 import { hybridScore, keywordScore, vectorScore } from './fuse.ts';
 import { scoreKeywords } from './keyword/bm25.ts';
 import type { Hit, KnowledgeSearch, Reader, SearchRequest } from './types.ts';
@@ -26,21 +26,24 @@ export function createSearch({ db, models }: { db: Database; models: Models }): 
     return { table, vector: vectorLiteral(vectors[0] ?? [], table, model) };
   }
 
-  function rank(base: Base, { query, filter, mode, topK }: SearchRequest, probe?: Probe): Promise<Hit[]> {
+  function rank(base: Base, { query, filter, mode, topK, minScore = 0 }: SearchRequest, probe?: Probe): Promise<Hit[]> {
     // One snapshot, so that a replacement or a merge is seen whole or not at all.
     return transact(
       db,
       async (tx) => {
         const matches = await matching(tx, base.id, filter);
         const keywords = mode === 'vector' ? undefined : await scoreKeywords(tx, base.id, query);
-        const byWords = await chunksAt(tx, keywords?.best(probe ? POOL : topK, matches) ?? [], probe);
-        const byMeaning = probe ? await nearest(tx, base.id, probe, matches) : [];
-        const distinct = new Map([...byWords, ...byMeaning].map((found) => [`${found.segment} ${found.chunk}`, found]));
-        const candidates = [...distinct.values()].map((found) => ({ ...found, keyword: keywords?.of(found) ?? 0 }));
+        const byWords = keywords?.best(POOL, matches) ?? [];
+        const found = probe
+          ? [...(await similaritiesAt(tx, byWords, probe)), ...(await nearest(tx, base.id, probe, matches))]
+          : byWords.map((place) => ({ ...place, similarity: 0 }));
+        const distinct = new Map(found.map((one) => [`${one.segment} ${one.chunk}`, one]));
+        const candidates = [...distinct.values()].map((one) => ({ ...one, keyword: keywords?.of(one) ?? 0 }));
         const scoreOf = !probe ? keywordScore : keywords ? hybridScore(candidates) : vectorScore;
-        return candidates
-          .map((found) => ({ text: found.text, score: scoreOf(found), document: found.document, page: found.page }))
-          .sort((a, b) => b.score - a.score);
+        const ranked = candidates
+          .sort((a, b) => scoreOf(b) - scoreOf(a))
+          .map((one) => ({ ...one, score: Number(scoreOf(one).toPrecision(4)) }));
+        return passagesAt(tx, ranked.filter(({ score }) => score >= minScore).slice(0, topK));
       },
       { snapshot: true },
     );
@@ -62,15 +65,11 @@ export function createSearch({ db, models }: { db: Database; models: Models }): 
       if (request.mode === 'vector' && !probe) {
         throw new Refusal('conflict', `The knowledge base "${name}" has no vectors to search. Leave "mode" out.`);
       }
-      const hits = await rank(base, { ...request, query }, probe).catch(async (error: unknown) => {
+      return rank(base, { ...request, query }, probe).catch(async (error: unknown) => {
         // The model was changed, and its table dropped, while the query was being embedded.
         if (!probe || (await findBase(db, name)).generation === base.generation) throw error;
         return rank(base, { ...request, query, mode: 'keyword' });
       });
-      return hits
-        .map((hit) => ({ ...hit, score: Number(hit.score.toPrecision(4)) }))
-        .filter((hit) => hit.score >= (request.minScore ?? 0))
-        .slice(0, request.topK);
     },
   };
 }

@@ -47,7 +47,7 @@ test('postings give back each live chunk with its count', () => {
         const lengths = new Uint16Array(70_001);
         for (const [chunk, , live] of entries) lengths[chunk] = Number(live);
         const bytes = encodePostings(entries.flatMap(([chunk, count]) => Array(count).fill(chunk)));
-        expect([...decodePostings(bytes, lengths)]).toEqual(
+        expect([...decodePostings(bytes, lengths, new Uint32Array(entries.length * 2))]).toEqual(
           entries.flatMap(([chunk, count, live]) => (live ? [chunk, count] : [])),
         );
       },

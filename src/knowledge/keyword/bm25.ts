@@ -24,6 +24,8 @@ interface Segment {
   language: string;
   lengths: Uint16Array;
   scores: Float32Array;
+  /** Room for one term's postings, used for each term in turn. */
+  room: Uint32Array;
 }
 
 /** For each word that counts, its term in each language. Stop words count only in a query of nothing else. */
@@ -73,7 +75,12 @@ export async function scoreKeywords(db: Queryable, baseId: number, query: string
   let words = 0;
   for (const row of rows) {
     const lengths = lengthsFrom(row.lengths);
-    segments.set(row.id, { ...row, lengths, scores: new Float32Array(lengths.length) });
+    segments.set(row.id, {
+      ...row,
+      lengths,
+      scores: new Float32Array(lengths.length),
+      room: new Uint32Array(row.live * 2),
+    });
     chunks += row.live;
     for (let chunk = 0; chunk < lengths.length; chunk++) words += lengths[chunk] as number;
   }
@@ -90,7 +97,7 @@ export async function scoreKeywords(db: Queryable, baseId: number, query: string
   for (const forms of terms) {
     const found = [...segments.values()].flatMap((segment) => {
       const postings = byKey.get(`${segment.id} ${forms[languages.indexOf(segment.language)]}`);
-      return postings ? [{ segment, pairs: decodePostings(postings, segment.lengths) }] : [];
+      return postings ? [{ segment, pairs: decodePostings(postings, segment.lengths, segment.room) }] : [];
     });
     // A word that is nowhere weighs as much as the rarest, and no more: in a small base it would swamp the rest.
     const holders = found.reduce((sum, { pairs }) => sum + pairs.length / 2, 0) || 1;

@@ -22,9 +22,8 @@ export function encodePostings(sortedOccurrences: number[]): Uint8Array {
   return Uint8Array.from(bytes);
 }
 
-/** Pairs of chunk and count, for the chunks whose length is not zero. A search spends most of its time here. */
-export function decodePostings(bytes: Uint8Array, lengths: Uint16Array): Uint32Array {
-  const pairs = new Uint32Array(bytes.length * 2);
+/** Writes into `pairs` each chunk whose length is not zero, and its count. A search spends most of its time here. */
+export function decodePostings(bytes: Uint8Array, lengths: Uint16Array, pairs: Uint32Array): Uint32Array {
   let size = 0;
   let chunk = 0;
   let number = 0;
