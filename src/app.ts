@@ -8,6 +8,7 @@ import { apiKeyRoutes } from './api/routes/api-keys.ts';
 import { editingRoutes } from './api/routes/editing.ts';
 import { fileRoutes } from './api/routes/files.ts';
 import { healthRoutes } from './api/routes/health.ts';
+import { knowledgeRoutes } from './api/routes/knowledge.ts';
 import { overviewRoutes } from './api/routes/overview.ts';
 import { runRoutes } from './api/routes/runs.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
@@ -20,6 +21,7 @@ import { vacuumEmbedded } from './db/embedded-vacuum.ts';
 import { openDatabase } from './db/open.ts';
 import { createFiles } from './files/files.ts';
 import { createHttp } from './http/http.ts';
+import { openKnowledge } from './knowledge/knowledge.ts';
 import { createMcp } from './mcp/mcp.ts';
 import { createMcpServers } from './mcp/servers.ts';
 import { createMemory } from './memory/memory.ts';
@@ -103,7 +105,8 @@ export async function startApp({
     onStop(mcp.close);
     const sandbox = createSandbox();
     onStop(sandbox.close);
-    const services = { files, http, mcp, memory: createMemory({ db }), models, sandbox, secrets } as Services;
+    const knowledge = await openKnowledge({ db, queue, bus, presence, models, log });
+    const services: Services = { files, http, knowledge, mcp, memory: createMemory({ db }), models, sandbox, secrets };
 
     const programs = createPrograms({ db, catalog });
     const workflows = createWorkflows({ db, bus, catalog, programs });
@@ -124,6 +127,7 @@ export async function startApp({
         startRunRoute({ runs, programs, drafts, files }),
         ...runRoutes({ runs, programs, approvalsOf: async () => [] }),
         ...threadRoutes({ threads }),
+        ...knowledgeRoutes({ knowledge }),
         ...fileRoutes({ files, runs }),
         ...overviewRoutes({ db, models }),
       );
@@ -136,6 +140,7 @@ export async function startApp({
     onStop(runs.close);
 
     if (roles.includes('worker')) {
+      onStop(knowledge.startIngestion().stop);
       const worker = startWorker({
         db,
         bus,

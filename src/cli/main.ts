@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { Refusal, SetupError } from '../support/errors.ts';
 import { VERSION } from '../version.ts';
 import { loadDotEnv } from './dot-env.ts';
+import { addKbCommands } from './kb-commands.ts';
 
 // Each command's code is loaded only when it runs, which keeps `--help` and `validate` quick.
 const program = new Command('threadloom')
@@ -47,6 +48,8 @@ program
   .argument('<workflow>')
   .option('--thread <id>', 'go on with an earlier conversation')
   .action(async (workflow, options) => (await import('./chat.ts')).chat(workflow, options));
+
+addKbCommands(program);
 
 try {
   await loadDotEnv();

@@ -1,12 +1,11 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { type Database, statement } from '../db/database.ts';
-import { LIMITS } from '../limits.ts';
 import { Refusal } from '../support/errors.ts';
 import { findBase } from './bases.ts';
 import type { Catalog } from './catalog.ts';
 import type { ChangeBase } from './change.ts';
-import { megabytes, type SourceFile } from './extract/formats.ts';
+import type { SourceFile } from './extract/formats.ts';
 import { storeFiles } from './files.ts';
 import { labelsOf } from './labels.ts';
 import { retireReady, supersede } from './retire.ts';
@@ -22,7 +21,7 @@ export const documentView = z.object({
   size: z.int(),
   chunks: z.int().nullable(),
   metadata: metadataSchema,
-  uploadedAt: z.date(),
+  uploadedAt: z.iso.datetime(),
 });
 export type DocumentView = z.infer<typeof documentView>;
 
@@ -38,28 +37,6 @@ export interface Documents {
 
 const DOCUMENT_NAME = /^[^\p{Cc}\p{Cs}]{1,500}$/u;
 
-function checkUpload(files: SourceFile[], metadata: Metadata | undefined): void {
-  if (files.length === 0)
-    throw new Refusal('invalid', 'Send one or more files, each in a multipart field named "file".');
-  if (files.length > LIMITS.knowledgeUploadFiles) {
-    throw new Refusal('too_large', `Send at most ${LIMITS.knowledgeUploadFiles} files in one request.`);
-  }
-  if (Buffer.byteLength(JSON.stringify(metadata ?? {})) > LIMITS.knowledgeMetadataBytes) {
-    throw new Refusal('too_large', `Metadata may take at most ${LIMITS.knowledgeMetadataBytes} bytes as JSON.`);
-  }
-  for (const { name, bytes } of files) {
-    if (!DOCUMENT_NAME.test(name)) {
-      throw new Refusal(
-        'invalid',
-        `Rename ${JSON.stringify(name.slice(0, 80))}: a name has 1 to 500 printable characters.`,
-      );
-    }
-    if (bytes.length > LIMITS.knowledgeFileBytes) {
-      throw new Refusal('too_large', `${name} is larger than ${megabytes(LIMITS.knowledgeFileBytes)}. Split it.`);
-    }
-  }
-}
-
 export function createDocuments({
   db,
   catalog,
@@ -71,7 +48,10 @@ export function createDocuments({
 }): Documents {
   return {
     async upload(baseName, files, metadata) {
-      checkUpload(files, metadata);
+      const misnamed = files.find(({ name }) => !DOCUMENT_NAME.test(name))?.name.slice(0, 80);
+      if (misnamed !== undefined) {
+        throw new Refusal('invalid', `Rename ${JSON.stringify(misnamed)}: a name has 1 to 500 printable characters.`);
+      }
       const base = await catalog.ensure(baseName);
       // macOS and Windows write the same accented name differently.
       const byName = new Map(files.map(({ name, bytes }) => [name.normalize(), bytes]));
@@ -95,12 +75,13 @@ export function createDocuments({
 
     async list(baseName, { status, after = '', limit }) {
       const base = await findBase(db, baseName);
-      return db.query(statement<DocumentView>`
+      const rows = await db.query(statement<Omit<DocumentView, 'uploadedAt'> & { uploadedAt: Date }>`
         select name, status, error, size, chunks, metadata, uploaded_at as "uploadedAt",
           exists (select from knowledge_documents where base_id = d.base_id and name = d.name and status = 'ready') as searchable
         from knowledge_documents d
         where base_id = ${base.id} and latest and name > ${after.replaceAll('\0', '')} and status = coalesce(${status ?? null}, status)
         order by name limit ${limit}`);
+      return rows.map((row) => ({ ...row, uploadedAt: row.uploadedAt.toISOString() }));
     },
 
     async remove(baseName, name) {

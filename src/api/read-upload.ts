@@ -1,0 +1,70 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Context } from 'hono';
+import { megabytes, type SourceFile } from '../knowledge/extract/formats.ts';
+import { LIMITS } from '../limits.ts';
+import { Refusal } from '../support/errors.ts';
+
+export interface Upload {
+  files: SourceFile[];
+  metadata?: Buffer;
+}
+
+const FORM = 'Send multipart/form-data with each document in a field named "file", as curl -F file=@handbook.pdf does.';
+
+/** Parses a form as it arrives, so that a limit is met before the rest is read. */
+export async function readUpload(c: Context): Promise<Upload> {
+  const { Busboy } = await import('@fastify/busboy');
+  const request = (c.env as HttpBindings).incoming;
+  const contentType = request.headers['content-type'] ?? '';
+  if (!/^multipart\/form-data;.*boundary=./i.test(contentType)) throw new Refusal('invalid', FORM);
+
+  return new Promise((resolve, reject) => {
+    const upload: Upload = { files: [] };
+    const form = new Busboy({
+      headers: { 'content-type': contentType },
+      preservePath: true,
+      isPartAFile: () => true,
+      limits: { parts: LIMITS.knowledgeUploadFiles + 1 },
+    });
+    function refuse(code: Refusal['code'], message: string): void {
+      request.unpipe(form);
+      reject(new Refusal(code, message));
+    }
+    const tooLarge = (): void =>
+      refuse(
+        'too_large',
+        `An upload may be at most ${megabytes(LIMITS.knowledgeUploadBytes)}. Send fewer files at a time.`,
+      );
+    const broken = (): void => refuse('bad_request', `The form is damaged or ends early. ${FORM}`);
+    if (Number(request.headers['content-length']) > LIMITS.knowledgeUploadBytes) return tooLarge();
+
+    form.on('file', (field, stream, name) => {
+      const isMetadata = field === 'metadata';
+      const limit = isMetadata ? LIMITS.knowledgeMetadataBytes : LIMITS.knowledgeFileBytes;
+      const pieces: Buffer[] = [];
+      let size = 0;
+      stream.on('error', broken);
+      if (!isMetadata && (field !== 'file' || !name)) return refuse('invalid', FORM);
+      stream.on('data', (piece: Buffer) => {
+        size += piece.length;
+        if (size <= limit) pieces.push(piece);
+        else if (isMetadata) refuse('too_large', `Metadata may take at most ${limit} bytes.`);
+        else refuse('too_large', `${name.slice(0, 200)} is larger than ${megabytes(limit)}. Split it.`);
+      });
+      stream.on('end', () => {
+        if (isMetadata) upload.metadata = Buffer.concat(pieces);
+        else upload.files.push({ name, bytes: Buffer.concat(pieces) });
+      });
+    });
+    form.on('partsLimit', () => refuse('too_large', `Send at most ${LIMITS.knowledgeUploadFiles} files at a time.`));
+    form.on('error', broken);
+    form.on('finish', () => (upload.files.length > 0 ? resolve(upload) : refuse('invalid', FORM)));
+
+    let received = 0;
+    request.on('error', broken).pipe(form);
+    request.on('data', (piece: Buffer) => {
+      received += piece.length;
+      if (received > LIMITS.knowledgeUploadBytes) tooLarge();
+    });
+  });
+}

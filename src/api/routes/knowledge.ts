@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { baseSettings, baseView } from '../../knowledge/catalog.ts';
+import { documentStatus, documentView } from '../../knowledge/documents.ts';
+import type { Knowledge } from '../../knowledge/knowledge.ts';
+import { metadataSchema, searchFields } from '../../knowledge/types.ts';
+import { Refusal, StepError } from '../../support/errors.ts';
+import { parseJson } from '../../support/parse-json.ts';
+import { check } from '../read-request.ts';
+import { readUpload } from '../read-upload.ts';
+import { page, pageOf, type Route, route } from '../route.ts';
+
+const path = '/api/knowledge/:base';
+const params = z.object({ base: z.string() });
+
+function baseRoutes({ bases, documents }: Knowledge): Route[] {
+  return [
+    route(
+      { method: 'get', path: '/api/knowledge', summary: 'List knowledge bases', answer: pageOf(baseView) },
+      async () => page(await bases.list()),
+    ),
+    route(
+      {
+        method: 'put',
+        path,
+        summary: 'Create a knowledge base, or change the settings given',
+        params,
+        body: baseSettings,
+        answer: baseView,
+      },
+      ({ params: { base }, body }) => bases.put(base, body),
+    ),
+    route(
+      { method: 'get', path, summary: "A base's settings and counts", params, answer: baseView },
+      ({ params: { base } }) => bases.get(base),
+    ),
+    route({ method: 'delete', path, summary: 'Delete a base and its documents', params }, ({ params: { base } }) =>
+      bases.remove(base),
+    ),
+    route(
+      {
+        method: 'post',
+        path: `${path}/reindex`,
+        summary: 'Read every stored file again, and retry the failed ones',
+        params,
+        answer: baseView,
+        status: 202,
+      },
+      ({ params: { base } }) => documents.reindex(base).then(() => bases.get(base)),
+    ),
+  ];
+}
+
+function documentRoutes({ documents }: Knowledge): Route[] {
+  const form = z.object({
+    file: z.array(z.string().meta({ format: 'binary' })),
+    metadata: z.string().optional().describe('A JSON object, given to each of the files'),
+  });
+  return [
+    route(
+      {
+        method: 'post',
+        path: `${path}/documents`,
+        summary: 'Upload documents. A missing base is created, and a file replaces the one with its name',
+        params,
+        upload: { mediaType: 'multipart/form-data', schema: form },
+        answer: pageOf(documentView.pick({ name: true, status: true })),
+        status: 202,
+      },
+      async ({ params: { base }, c }) => {
+        const { files, metadata } = await readUpload(c);
+        const parsed = metadata && check(metadataSchema, parseJson(metadata, 'The metadata'), 'The metadata');
+        return page(
+          (await documents.upload(base, files, parsed)).map((name) => ({ name, status: 'pending' as const })),
+        );
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: `${path}/documents`,
+        summary: "List a base's documents by name",
+        params,
+        query: z.object({
+          status: documentStatus.optional(),
+          limit: z.coerce.number().int().min(1).max(1000).default(1000),
+          cursor: z.base64url().optional().describe('The `nextCursor` of the page before'),
+        }),
+        answer: pageOf(documentView),
+      },
+      async ({ params: { base }, query: { status, limit, cursor = '' } }) => {
+        const after = Buffer.from(cursor, 'base64url').toString();
+        const items = await documents.list(base, { status, after, limit: limit + 1 });
+        return page(items, limit, ({ name }) => Buffer.from(name).toString('base64url'));
+      },
+    ),
+    route(
+      {
+        method: 'delete',
+        path: `${path}/documents/:name{.+}`,
+        summary: 'Delete a document',
+        params: params.extend({ name: z.string() }),
+      },
+      ({ params: { base, name } }) => documents.remove(base, name),
+    ),
+  ];
+}
+
+function searchRoute(knowledge: Knowledge): Route {
+  const body = z.strictObject({
+    query: z.string(),
+    ...searchFields,
+    filter: metadataSchema.optional().describe('Only documents with this metadata. A list matches by any value'),
+    mode: z.enum(['keyword', 'vector']).optional().describe('One half of a hybrid search alone'),
+  });
+  const hit = z.object({ text: z.string(), score: z.number(), document: z.string(), page: z.int().nullable() });
+  return route(
+    { method: 'post', path: `${path}/search`, summary: 'Search a base, best first', params, body, answer: pageOf(hit) },
+    async ({ params: { base }, body: request }) =>
+      page(
+        await knowledge.search(base, request, 'admin').catch((error: unknown) => {
+          if (!(error instanceof StepError)) throw error;
+          throw new Refusal(
+            'unavailable',
+            `The query could not be embedded. ${error.message} "mode": "keyword" needs no model.`,
+          );
+        }),
+      ),
+  );
+}
+
+export function knowledgeRoutes({ knowledge }: { knowledge: Knowledge }): Route[] {
+  return [...baseRoutes(knowledge), ...documentRoutes(knowledge), searchRoute(knowledge)];
+}

@@ -1,0 +1,36 @@
+import type { Command } from 'commander';
+
+const load = (): Promise<typeof import('./kb.ts')> => import('./kb.ts');
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addKbCommands(program: Command): void {
+  const kb = program.command('kb').description('fill, search and manage knowledge bases');
+  kb.command('add <base> <paths...>')
+    .description('upload files and folders; a file replaces the one with its name')
+    .option('--meta <key=value>', 'metadata for these files; may be repeated', collect)
+    .option('--no-wait', 'do not wait for indexing')
+    .action(async (base, paths, options) => (await load()).add(base, paths, options));
+  kb.command('list [base]')
+    .description('list the bases, or the documents of one')
+    .action(async (base) => (await load()).list(base));
+  kb.command('search <base> <query...>')
+    .description('print the best passages')
+    .option('--top <count>', 'how many', '5')
+    .option('--meta <key=value>', 'only documents with this metadata; may be repeated', collect)
+    .action(async (base, query, options) => (await load()).search(base, query, options));
+  kb.command('set <base>')
+    .description('create a base, or change its settings')
+    .option('--channels <list>', 'where it may be quoted, such as slack:C0123ABC,api; or "all"')
+    .option('--model <name>', 'the embedding model, or "none"')
+    .option('--language <name>', 'such as german, or "auto"')
+    .action(async (base, options) => (await load()).set(base, options));
+  kb.command('reindex <base>')
+    .description('read every stored file again, and retry the failed ones')
+    .action(async (base) => (await load()).reindex(base));
+  kb.command('remove <base> <documents...>')
+    .description('delete documents')
+    .action(async (base, names) => (await load()).remove(base, names));
+  kb.command('drop <base>')
+    .description('delete a base and all its documents')
+    .action(async (base) => (await load()).drop(base));
+}

@@ -1,0 +1,177 @@
+import { readFile } from 'node:fs/promises';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SingleBar } from 'cli-progress';
+import type { Page } from '../api/route.ts';
+import type { BaseView } from '../knowledge/catalog.ts';
+import type { DocumentView } from '../knowledge/documents.ts';
+import { megabytes } from '../knowledge/extract/formats.ts';
+import type { Hit } from '../knowledge/types.ts';
+import { LIMITS } from '../limits.ts';
+import { messageOf, SetupError } from '../support/errors.ts';
+import { type Client, connect } from './client.ts';
+import { findFiles, type LocalFile } from './kb-files.ts';
+
+const BATCH = { files: 200, bytes: 8 * 2 ** 20 };
+
+const pathOf = (base: string): string => `/api/knowledge/${encodeURIComponent(base)}`;
+/** A document's text must not steer the terminal. */
+const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, '');
+
+function parsePairs(pairs: string[] = []): Record<string, string[]> {
+  const values = new Map<string, string[]>();
+  for (const pair of pairs) {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (key === undefined || value === undefined) throw new SetupError(`Write "${pair}" as key=value.`);
+    values.set(key, [...(values.get(key) ?? []), value]);
+  }
+  return Object.fromEntries(values);
+}
+
+function progressBar(label: string, total: number): SingleBar {
+  const bar = new SingleBar({ format: `${label} [{bar}] {value}/{total}`, clearOnComplete: true });
+  bar.start(total, 0);
+  return bar;
+}
+
+async function* documentsOf(client: Client, base: string, status = ''): AsyncGenerator<DocumentView> {
+  for (let cursor: string | null = ''; cursor !== null; ) {
+    const page: Page<DocumentView> = await client.call(
+      'GET',
+      `${pathOf(base)}/documents?status=${status}&cursor=${cursor}`,
+    );
+    yield* page.items;
+    cursor = page.nextCursor;
+  }
+}
+
+function fail(name: string, reason: string | null): void {
+  console.error(printable(`${name}: ${reason}`));
+  process.exitCode = 1;
+}
+
+function summary({ name, documents: { ready, pending, failed }, chunks, search }: BaseView): string {
+  return `${name}: ${ready} ready, ${pending} pending, ${failed} failed; ${chunks} chunks; ${search} search`;
+}
+
+/** Waits for the pending documents, and reports the failures among `names`, or all of them. */
+async function follow(client: Client, base: string, names?: Set<string>): Promise<void> {
+  let state = await client.call<BaseView>('GET', pathOf(base));
+  const total = Math.max(names?.size ?? 0, state.documents.pending);
+  const bar = progressBar('Indexing ', total);
+  try {
+    while (state.documents.pending > 0) {
+      bar.update(Math.max(0, total - state.documents.pending));
+      await sleep(250);
+      state = await client.call<BaseView>('GET', pathOf(base));
+    }
+  } finally {
+    bar.stop();
+  }
+  for await (const { name, error } of documentsOf(client, base, 'failed'))
+    if (names?.has(name) ?? true) fail(name, error);
+  console.log([summary(state), state.note].filter(Boolean).join('\n'));
+}
+
+/** Gives the names under which the server stored them. */
+async function upload(client: Client, base: string, files: LocalFile[], metadata?: object): Promise<string[]> {
+  const form = new FormData();
+  for (const { path, name, size } of files) {
+    if (size > LIMITS.knowledgeFileBytes)
+      fail(name, `It is larger than ${megabytes(LIMITS.knowledgeFileBytes)}. Split it.`);
+    else
+      await readFile(path).then(
+        (bytes) => form.append('file', new Blob([bytes]), name),
+        (error) => fail(name, messageOf(error)),
+      );
+  }
+  if (!form.has('file')) return [];
+  if (metadata) form.append('metadata', JSON.stringify(metadata));
+  const encoded = new Response(form);
+  const headers = { 'content-type': encoded.headers.get('content-type') ?? '' };
+  const answer = await client.open(
+    'POST',
+    `${pathOf(base)}/documents`,
+    new Uint8Array(await encoded.arrayBuffer()),
+    headers,
+  );
+  return ((await json(answer)) as Page<{ name: string }>).items.map(({ name }) => name);
+}
+
+export async function add(base: string, paths: string[], options: { meta?: string[]; wait: boolean }): Promise<void> {
+  const metadata = options.meta && parsePairs(options.meta);
+  const { files, skipped } = findFiles(paths);
+  if (skipped[0]) console.error(printable(`Skipped ${skipped.length} that cannot be read, such as ${skipped[0]}.`));
+  if (files.length === 0) throw new SetupError('There are no documents there. See docs/knowledge.md for the formats.');
+  const client = connect();
+  const names = new Set<string>();
+  const bar = progressBar('Uploading', files.length);
+  try {
+    let batch: LocalFile[] = [];
+    for (const [index, file] of files.entries()) {
+      batch.push(file);
+      const full = batch.length === BATCH.files || batch.reduce((sum, { size }) => sum + size, 0) >= BATCH.bytes;
+      if (!full && index < files.length - 1) continue;
+      for (const name of await upload(client, base, batch, metadata)) names.add(name);
+      bar.update(index + 1);
+      batch = [];
+    }
+  } finally {
+    bar.stop();
+  }
+  if (options.wait && names.size > 0) await follow(client, base, names);
+  else console.log(`Uploaded ${names.size} to ${base}.`);
+}
+
+export async function list(base?: string): Promise<void> {
+  const client = connect();
+  if (base === undefined) {
+    const { items } = await client.call<Page<BaseView>>('GET', '/api/knowledge');
+    console.log(items.map(summary).join('\n') || 'There are no knowledge bases. Make one with "threadloom kb add".');
+    return;
+  }
+  for await (const { status, name, error } of documentsOf(client, base)) {
+    console.log(printable(`${status.padEnd(8)}${name}${error ? `: ${error}` : ''}`));
+  }
+}
+
+export async function search(base: string, words: string[], options: { top: string; meta?: string[] }): Promise<void> {
+  const request = { query: words.join(' '), topK: Number(options.top), filter: parsePairs(options.meta) };
+  const { items } = await connect().call<Page<Hit>>('POST', `${pathOf(base)}/search`, request);
+  const shown = items.map(
+    ({ score, document, page, text }) => `${score.toFixed(2)}  ${document}${page ? `, page ${page}` : ''}\n${text}`,
+  );
+  console.log(printable(shown.join('\n\n')) || 'Nothing matches.');
+}
+
+export async function set(
+  base: string,
+  options: { language?: string; model?: string; channels?: string },
+): Promise<void> {
+  const { language, model, channels } = options;
+  const state = await connect().call<BaseView>('PUT', pathOf(base), {
+    language,
+    embeddingModel: model === 'none' ? null : model,
+    channels: channels === 'all' ? null : channels?.split(',').map((channel) => channel.trim()),
+  });
+  console.log(`${summary(state)}; open to ${state.channels?.join(', ') ?? 'all channels'}`);
+}
+
+export async function reindex(base: string): Promise<void> {
+  const client = connect();
+  await client.call('POST', `${pathOf(base)}/reindex`);
+  await follow(client, base);
+}
+
+export async function remove(base: string, names: string[]): Promise<void> {
+  const client = connect();
+  for (const name of names) {
+    await client.call('DELETE', `${pathOf(base)}/documents/${encodeURIComponent(name)}`);
+    console.log(`Removed ${name}.`);
+  }
+}
+
+export async function drop(base: string): Promise<void> {
+  await connect().call('DELETE', pathOf(base));
+  console.log(`Deleted ${base} and its documents.`);
+}
