@@ -9,8 +9,10 @@ import { editingRoutes } from './api/routes/editing.ts';
 import { fileRoutes } from './api/routes/files.ts';
 import { healthRoutes } from './api/routes/health.ts';
 import { knowledgeRoutes } from './api/routes/knowledge.ts';
+import { mcpServerRoutes } from './api/routes/mcp-servers.ts';
 import { overviewRoutes } from './api/routes/overview.ts';
 import { runRoutes } from './api/routes/runs.ts';
+import { secretRoutes } from './api/routes/secrets.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
 import { threadRoutes } from './api/routes/threads.ts';
 import { workflowRoutes } from './api/routes/workflows.ts';
@@ -126,6 +128,8 @@ export async function startApp({
         ...apiKeyRoutes({ apiKeys, workflows }),
         startRunRoute({ runs, programs, drafts, files }),
         ...runRoutes({ runs, programs, approvalsOf: async () => [] }),
+        ...secretRoutes({ secrets }),
+        ...mcpServerRoutes({ mcpServers, mcp }),
         ...threadRoutes({ threads }),
         ...knowledgeRoutes({ knowledge }),
         ...fileRoutes({ files, runs }),

@@ -18,7 +18,7 @@ export const checkSchema = z.discriminatedUnion('type', [
     type: z.literal('pii'),
     kinds: z.array(z.enum(PII_KINDS)).min(1).optional().meta({ description: 'What to look for. Default: all.' }),
     countries: z
-      .array(z.string().regex(/^[A-Z]{2}$/, 'Write a country as two capital letters, such as DE.'))
+      .array(z.string().regex(/^[A-Z]{2}$/, 'must be two capital letters, such as DE'))
       .max(10)
       .optional()
       .meta({ description: 'Also find every phone number written the national way of these countries.' }),

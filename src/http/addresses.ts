@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js';
+import { SetupError } from '../support/errors.ts';
 
 /** Whether an IP address is on the public internet. Whatever is reserved, private or unreadable is not. */
 export function isPublicAddress(address: string): boolean {
@@ -16,7 +17,7 @@ const bare = (hostname: string): string => hostname.replace(/^\[|\]$|\.$/g, '');
 function parseEntry(entry: string): { host: string; port: number | undefined } {
   const text = ipaddr.IPv6.isValid(entry) ? `[${entry}]` : entry;
   if (!/^(?:[^\s/:@*?#]+|\[.+\])(?::\d+)?$/.test(text) || !URL.canParse(`http://${text}`))
-    throw new Error(
+    throw new SetupError(
       `THREADLOOM_ALLOW_HOSTS holds ${JSON.stringify(entry)}. Write each host as name or name:port, ` +
         'with no scheme, path or wildcard, and put commas between them.',
     );

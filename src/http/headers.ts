@@ -3,9 +3,11 @@ import { StepError } from '../support/errors.ts';
 import { type Json, toText } from '../support/json.ts';
 import { render, type Scope } from '../workflow/template.ts';
 
-export const headerName = z
-  .string()
-  .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'A header name holds only letters, digits and hyphens.');
+export function headersOf<Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString, Value> {
+  return z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), value, {
+    error: ({ code }) => (code === 'invalid_key' ? 'is not a header name. Use letters, digits and hyphens' : undefined),
+  });
+}
 
 /** These describe the connection, so the client writes them. They are often pasted along with the rest. */
 const CLIENTS_OWN = /^(?:host|connection|content-length|transfer-encoding|keep-alive|upgrade|expect)$/;

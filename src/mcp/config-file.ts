@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { messageOf } from '../support/errors.ts';
+import { messageOf, SetupError } from '../support/errors.ts';
 import { httpServer, serverName, stdioServer } from './schema.ts';
 import type { McpServer } from './types.ts';
 
@@ -42,6 +42,6 @@ export function readConfigFile(path: string): Map<string, McpServer> {
     }
     return servers;
   } catch (error) {
-    throw new Error(`Cannot use ${path}, which THREADLOOM_MCP_CONFIG names: ${messageOf(error)}`);
+    throw new SetupError(`Cannot use ${path}, which THREADLOOM_MCP_CONFIG names: ${messageOf(error)}`);
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { headerName } from '../http/headers.ts';
+import { headersOf } from '../http/headers.ts';
 import { urlProblem } from '../http/render-url.ts';
 import { LIMITS } from '../limits.ts';
 import { messageOf } from '../support/errors.ts';
@@ -7,7 +7,7 @@ import { parseTemplate } from '../workflow/parse-template.ts';
 
 export const serverName = z
   .string()
-  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,63}$/u, 'A name is up to 64 letters, digits, "_", "." and "-".');
+  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,63}$/u, 'must be up to 64 letters, digits, "_", "." and "-"');
 
 function templateProblem(text: string): string | undefined {
   try {
@@ -27,24 +27,16 @@ function checked(problemOf: (text: string) => string | undefined): z.ZodString {
     .max(LIMITS.secretCharacters)
     .superRefine((text, context) => {
       const problem = problemOf(text);
-      if (problem) context.addIssue(problem);
+      if (problem) context.addIssue(`cannot be used. ${problem}`);
     });
 }
 
 const setting = checked(templateProblem);
 
-export const httpServer = z.strictObject(
-  {
-    url: checked((url) => (url.includes('{{') ? templateProblem(url) : urlProblem(url.trim()))),
-    headers: z.record(headerName, setting).default({}),
-  },
-  {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys' && issue.keys.includes('command')
-        ? 'A server that runs a command can be set only in the file that THREADLOOM_MCP_CONFIG names.'
-        : undefined,
-  },
-);
+export const httpServer = z.strictObject({
+  url: checked((url) => (url.includes('{{') ? templateProblem(url) : urlProblem(url.trim()))),
+  headers: headersOf(setting).default({}),
+});
 
 export const stdioServer = z.object({
   command: z.string().min(1),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { defineNode, type Outcome, type Step } from '../engine/step.ts';
-import { headerName, renderHeaders } from '../http/headers.ts';
+import { headersOf, renderHeaders } from '../http/headers.ts';
 import { renderBody } from '../http/render-body.ts';
 import { formEncode, renderUrl, urlProblem } from '../http/render-url.ts';
 import type { HttpRequest } from '../http/types.ts';
@@ -24,8 +24,7 @@ export const httpConfig = z.strictObject({
     .record(z.string(), anyJson())
     .optional()
     .meta({ description: 'Query parameters. A list repeats its name; null leaves it out.', ...withSecrets }),
-  headers: z
-    .record(headerName, anyJson())
+  headers: headersOf(anyJson())
     .optional()
     .meta({ description: 'Request headers. Write a credential as {{secrets.NAME}}.', ...withSecrets }),
   body: jsonTemplate('Sent as JSON, unless it is plain text or Content-Type names a form.', withSecrets).optional(),

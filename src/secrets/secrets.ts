@@ -2,7 +2,7 @@ import { eq, sql } from 'drizzle-orm';
 import { type Bus, topic } from '../cluster/bus.ts';
 import type { Database } from '../db/database.ts';
 import { keyCheck, secrets } from '../db/schema/secrets.ts';
-import { Refusal } from '../support/errors.ts';
+import { Refusal, SetupError } from '../support/errors.ts';
 import type { Cipher } from './cipher.ts';
 import { createMasking } from './mask.ts';
 import { snapshot } from './snapshot.ts';
@@ -61,7 +61,7 @@ export function createSecrets({ db, bus, cipher }: { db: Database; bus: Bus; cip
       try {
         for (const { sealed } of rows) cipher.open('key check', sealed);
       } catch {
-        throw new Error(WRONG_KEY);
+        throw new SetupError(WRONG_KEY);
       }
       await open();
     },

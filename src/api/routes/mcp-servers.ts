@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { httpServer, serverName } from '../../mcp/schema.ts';
+import type { Mcp, McpServers } from '../../mcp/types.ts';
+import { Refusal, StepError } from '../../support/errors.ts';
+import { page, pageOf, type Route, route } from '../route.ts';
+
+const serverSchema = z.object({
+  name: z.string(),
+  transport: z.enum(['http', 'stdio']),
+  source: z.enum(['api', 'file']),
+  url: z.string().nullable(),
+  headerNames: z.array(z.string()),
+});
+
+const toolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  inputSchema: z.record(z.string(), z.unknown()),
+  safeToRepeat: z.boolean(),
+});
+
+const body = httpServer.extend({
+  command: z.never('can be set only in the file that THREADLOOM_MCP_CONFIG names, never through the API').optional(),
+});
+
+export function mcpServerRoutes({ mcpServers, mcp }: { mcpServers: McpServers; mcp: Mcp }): Route[] {
+  const one = { path: '/api/mcp-servers/:name', params: z.object({ name: serverName }) };
+  return [
+    route(
+      { ...one, method: 'put', summary: 'Add or replace an MCP server', body, answer: serverSchema },
+      ({ params, body }) => mcpServers.put(params.name, body),
+    ),
+    route(
+      { method: 'get', path: '/api/mcp-servers', summary: 'List the MCP servers', answer: pageOf(serverSchema) },
+      async () => page(await mcpServers.list()),
+    ),
+    route(
+      {
+        ...one,
+        method: 'get',
+        path: `${one.path}/tools`,
+        summary: "List a server's tools",
+        answer: pageOf(toolSchema),
+      },
+      async ({ params: { name } }) => {
+        if (!(await mcpServers.find(name))) throw new Refusal('not_found', `There is no MCP server named "${name}".`);
+        try {
+          return page(await mcp.listTools(name));
+        } catch (error) {
+          if (!(error instanceof StepError)) throw error;
+          throw new Refusal(error.class === 'retryable' ? 'unavailable' : 'invalid', error.message);
+        }
+      },
+    ),
+    route({ ...one, method: 'delete', summary: 'Remove an MCP server' }, ({ params }) =>
+      mcpServers.remove(params.name),
+    ),
+  ];
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { LIMITS } from '../../limits.ts';
+import type { Secrets } from '../../secrets/types.ts';
+import { WHOLE_NAME } from '../../workflow/parse-template.ts';
+import { page, pageOf, type Route, route } from '../route.ts';
+
+const name = z.string().max(100).regex(WHOLE_NAME, 'must hold only letters, digits, "_" and "-"');
+const value = z.string().max(LIMITS.secretCharacters).regex(/\S/, 'must not be empty');
+
+export function secretRoutes({ secrets }: { secrets: Secrets }): Route[] {
+  const one = { path: '/api/secrets/:name', params: z.object({ name }) };
+  return [
+    route(
+      {
+        ...one,
+        method: 'put',
+        summary: 'Store a secret. It is never read back',
+        body: z.strictObject({ value }),
+        answer: z.object({ name: z.string() }),
+      },
+      async ({ params, body }) => {
+        await secrets.put(params.name, body.value);
+        return params;
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/secrets',
+        summary: "List the secrets' names",
+        answer: pageOf(z.object({ name: z.string(), updatedAt: z.iso.datetime() })),
+      },
+      async () => page(await secrets.list()),
+    ),
+    route({ ...one, method: 'delete', summary: 'Delete a secret' }, ({ params }) => secrets.remove(params.name)),
+  ];
+}
