@@ -1,0 +1,76 @@
+import { and, desc, eq, getTableColumns, lt, sql } from 'drizzle-orm';
+import { validate as isUuid } from 'uuid';
+import { type Approval, approvals } from '../db/schema/approvals.ts';
+import { Refusal } from '../support/errors.ts';
+import { editableText } from './card.ts';
+import { applyChange, type TransitionOptions } from './transition.ts';
+import { ADMIN, type Ballot, changeFor, checkVoter, type Member, timeoutOf } from './vote.ts';
+
+export type ApprovalFilter = { status?: Approval['status']; runId?: string; cursor?: string; limit: number };
+
+export interface Approvals {
+  /** Times the approval out first, if its deadline has passed. */
+  get(id: string): Promise<Approval>;
+  /** Newest first. */
+  list(filter: ApprovalFilter): Promise<Approval[]>;
+  /** Throws a `Refusal` where the ballot does not count. */
+  vote(approval: Approval, voter: Member | 'admin', ballot: Ballot, receipt?: string): Promise<void>;
+}
+
+export function createApprovals(options: TransitionOptions): Approvals {
+  const { orm } = options.db;
+
+  async function get(id: string): Promise<Approval> {
+    const columns = { ...getTableColumns(approvals), isOverdue: sql<boolean>`decided_at is null and expires_at <= now()` };
+    const [approval] = isUuid(id) ? await orm.select(columns).from(approvals).where(eq(approvals.id, id)) : [];
+    if (!approval) throw new Refusal('not_found', 'This request is no longer stored, or never was.');
+    if (!approval.isOverdue) return approval;
+    await applyChange(options, approval, timeoutOf(approval));
+    return get(id);
+  }
+
+  return {
+    get,
+    list: ({ status, runId, cursor, limit }) =>
+      orm
+        .select()
+        .from(approvals)
+        .where(
+          and(
+            status && eq(approvals.status, status),
+            runId ? eq(approvals.runId, runId) : undefined,
+            cursor ? lt(approvals.id, cursor) : undefined,
+          ),
+        )
+        .orderBy(desc(approvals.id))
+        .limit(limit),
+    async vote(seen, voter, ballot, receipt) {
+      // Each turn of this loop was lost to another change, and there are only so many before a decision.
+      for (let approval = seen; ; approval = await get(seen.id)) {
+        if (voter !== 'admin') await checkVoter(approval, voter, ballot);
+        const change = changeFor(approval, voter === 'admin' ? ADMIN : voter, ballot);
+        if (!change || (await applyChange(options, approval, { ...change, receipt }))) return;
+      }
+    },
+  };
+}
+
+/** An approval as the API shows it. */
+export function approvalView(approval: Approval) {
+  const { id, kind, runId, nodeId, workflow, threadId, status, request, requester, votes, verdict } = approval;
+  const policy =
+    request.kind === 'ask'
+      ? { choices: request.choices, approvers: [], quorum: 1, askReason: false }
+      : { tool: request.tool, approvers: request.approvers, quorum: request.quorum, askReason: request.askReason };
+  return {
+    ...{ id, kind, runId, nodeId, workflow, threadId, status, message: request.message, ...policy, requester, votes },
+    value: verdict?.value ?? editableText(approval) ?? null,
+    decision: verdict?.decision ?? null,
+    by: verdict?.by ?? null,
+    byName: verdict?.byName ?? null,
+    comment: verdict?.comment ?? null,
+    createdAt: approval.createdAt.toISOString(),
+    expiresAt: approval.expiresAt.toISOString(),
+    decidedAt: approval.decidedAt?.toISOString() ?? null,
+  };
+}
