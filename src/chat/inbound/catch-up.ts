@@ -1,0 +1,29 @@
+import { v7 as uuid } from 'uuid';
+import { statement } from '../../db/database.ts';
+import type { Place } from '../adapter.ts';
+import type { ChatOrigin } from '../origin.ts';
+import type { Inbound } from './context.ts';
+
+const DAY = 86_400_000;
+const ACTIVE_MS = 7 * DAY;
+// An answer to anything older would come as a surprise.
+const LOOK_BACK_MS = DAY;
+const MAX_CONVERSATIONS = 2000;
+
+/** Messages are stored in order, so all that can have been missed in a conversation comes after its last run's. */
+export async function placesToCatchUp({ db, routing, adapter }: Inbound): Promise<{ place: Place; after: number }[]> {
+  const earliest = Date.now() - LOOK_BACK_MS;
+  const bound = (await routing.bindings()).filter(({ platform }) => platform === adapter.platform);
+  const recent = await db.query(statement<{ origin: ChatOrigin }>`
+    select origin from runs where id in (
+      select max(id::text)::uuid from runs
+      where id > ${uuid({ msecs: Date.now() - ACTIVE_MS })}::uuid and origin is not null
+        and starts_with(thread_id, ${`${adapter.platform}:`})
+      group by thread_id order by 1 desc limit ${MAX_CONVERSATIONS})`);
+  const conversations = recent.flatMap(({ origin: { place, message } }) => {
+    const { opens: _, ...where } = place;
+    return message && (place.thread || place.isDirect) ? [{ place: where, after: Math.max(message.sentAt - 1, earliest) }] : [];
+  });
+  const channels = bound.map(({ channel, createdAt }) => ({ place: { channel }, after: Math.max(createdAt.getTime(), earliest) }));
+  return [...channels, ...conversations];
+}

@@ -1,0 +1,95 @@
+import { Refusal } from '../../support/errors.ts';
+import { type Json, type JsonObject, toText } from '../../support/json.ts';
+import { type DeclaredInput, resolveInput } from '../../workflow/inputs.ts';
+import type { Form } from '../adapter.ts';
+import { isNeeded, listedChoices, optionNames } from '../command-specs.ts';
+import { shorten } from '../contents.ts';
+
+/** Values as a person gave them, by input name. */
+export type Given = Map<string, Json>;
+
+const PAIR = /(?<!\S)([^\s=]{1,64})=(?:["“]([^"“”]*)["”]|(\S*))/gu;
+
+/** Why each input that is missing or wrong does not fit, by name. */
+export function problemsWith(inputs: DeclaredInput[], given: Given): Map<string, string> {
+  const problems = new Map<string, string>();
+  for (const input of inputs) {
+    try {
+      resolveInput([input], toInput([input], given));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      problems.set(input.name, error.issues?.[0]?.message ?? error.message);
+    }
+  }
+  return problems;
+}
+
+export function toInput(inputs: DeclaredInput[], given: Given): JsonObject {
+  const read = ({ name, type }: DeclaredInput): Json => {
+    const value = given.get(name) ?? null;
+    if (type !== 'json' || typeof value !== 'string' || value === '') return value;
+    try {
+      return JSON.parse(value);
+    } catch {
+      throw new Refusal('invalid', `"${name}" must be JSON, such as {"a": 1} or "text" in quotes.`);
+    }
+  };
+  return Object.fromEntries(inputs.map((input) => [input.name, read(input)]));
+}
+
+/** Reads `name=value` pairs. Of the other words, leading numbers and choices fill inputs in order, and the rest is text. */
+export function readWords(inputs: DeclaredInput[], words: string): Given {
+  const given: Given = new Map();
+  let rest = words
+    .replace(PAIR, (pair, name: string, quoted?: string, bare?: string) => {
+      const input = inputs.find((each) => each.name === name) ?? inputs.find((each) => each.name.toLowerCase() === name.toLowerCase());
+      if (!input) return pair;
+      given.set(input.name, quoted ?? bare ?? '');
+      return '';
+    })
+    .trim();
+  const open = inputs.filter(({ name }) => !given.has(name));
+  const isText = ({ type, choices }: DeclaredInput): boolean => type === 'string' && !choices;
+  for (const input of open) {
+    const [first = ''] = rest.split(/\s/, 1);
+    if (!first || isText(input) || problemsWith([input], new Map([[input.name, first]])).size > 0) break;
+    given.set(input.name, first);
+    rest = rest.slice(first.length).trim();
+  }
+  const unfilled = open.filter(({ name }) => !given.has(name));
+  const taker = unfilled.find(isText) ?? unfilled[0];
+  if (rest && !taker) throw new Refusal('invalid', `No input is left for "${shorten(rest, 80)}". Put a value with spaces in quotes: name="two words".`);
+  if (rest && taker) given.set(taker.name, rest);
+  return given;
+}
+
+export function readOptions(inputs: DeclaredInput[], options: Record<string, Json>): Given {
+  const typed = new Map(Object.entries(options));
+  const names = optionNames(inputs);
+  return new Map(inputs.map(({ name }, n) => [name, typed.get(names[n] ?? name) ?? null]));
+}
+
+/** Holds what was typed, so that nothing is lost. Undefined where the platform's forms are too small for that. */
+export function inputForm(
+  { id, title }: { id: string; title: string },
+  inputs: DeclaredInput[],
+  given: Given,
+  limits: { formFields: number; formValue: number },
+): Form | undefined {
+  const typed = (input: DeclaredInput): string => toText(given.get(input.name));
+  const shown = inputs.length <= limits.formFields ? inputs : inputs.filter((input) => isNeeded(input) || typed(input));
+  if (shown.length > limits.formFields || shown.some((input) => typed(input).length > limits.formValue)) return undefined;
+  const fields = shown.map((input) => {
+    const choices = listedChoices(input);
+    const value = typed(input) || toText(input.default);
+    return {
+      name: input.name,
+      label: shorten(input.name, 45),
+      hint: input.description ? shorten(input.description, 100) : undefined,
+      value: value && value.length <= limits.formValue && (choices?.includes(value) ?? true) ? value : undefined,
+      required: isNeeded(input),
+      choices,
+    };
+  });
+  return { id, title: shorten(title, 24), submitLabel: 'Run', fields };
+}

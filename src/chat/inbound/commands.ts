@@ -1,0 +1,96 @@
+import { Refusal } from '../../support/errors.ts';
+import type { Json } from '../../support/json.ts';
+import type { DeclaredInput } from '../../workflow/inputs.ts';
+import type { Answer, ChatAdapter, CommandCall, Submission } from '../adapter.ts';
+import { builtInCommand, FREE_TEXT } from '../command-specs.ts';
+import { markdownContents, shorten } from '../contents.ts';
+import type { Visit } from '../people.ts';
+import type { Binding } from '../routing.ts';
+import { type Given, inputForm, problemsWith, readOptions, readWords, toInput } from './command-input.ts';
+import type { Inbound } from './context.ts';
+import { mayUse, NOT_ALLOWED, overLimit, startRun } from './start-run.ts';
+import { commandsHere, WORDS, workflowsHere } from './words.ts';
+
+export const RUN_FORM = 'run:';
+
+type Call = Visit & { id: string };
+
+export function privately(adapter: ChatAdapter, markdown: string): Answer {
+  const [first] = markdownContents(adapter, shorten(markdown, 20_000));
+  return first?.kind === 'text' ? { kind: 'private', text: first.text } : { kind: 'none' };
+}
+
+/** The first word, and the rest. */
+export function splitWord(text: string): [string, string] {
+  const [word = ''] = text.trim().split(/\s/, 1);
+  return [word.toLowerCase(), text.trim().slice(word.length).trim()];
+}
+
+export function usage(inputs: DeclaredInput[], problems: Map<string, string>): Refusal {
+  const example = inputs.map(({ name }) => `${name}=…`).join(' ');
+  return new Refusal('invalid', `${[...problems.values()].join(' ')} Write the values as: ${example}`);
+}
+
+async function permittedBinding(inbound: Inbound, visit: Visit): Promise<Binding | undefined> {
+  const binding = await inbound.routing.bindingFor(inbound.adapter.platform, visit.place.channel);
+  if (!(await mayUse(inbound, visit, binding))) throw new Refusal('forbidden', NOT_ALLOWED);
+  return binding;
+}
+
+/** The same words for a workflow that does not exist and one that is not allowed here, so that neither is revealed. */
+async function checkAllowed(inbound: Inbound, visit: Visit, binding: Binding | undefined, slug: string): Promise<void> {
+  if ((await workflowsHere(inbound, visit, binding)).includes(slug)) return;
+  throw new Refusal('not_found', 'No workflow of that name can run here. "/threadloom workflows" lists those that can.');
+}
+
+/** The result is an ordinary message in the channel, so it arrives however long after the command. */
+async function run(inbound: Inbound, call: Call, binding: Binding | undefined, workflow: string, input: Json): Promise<Answer> {
+  const { adapter } = inbound;
+  const limited = overLimit(inbound, call, binding, Date.now());
+  if (limited) return privately(adapter, limited.notice);
+  const origin = { platform: adapter.platform, place: call.place, person: call.person };
+  await startRun(inbound, { workflow, input, origin, key: `${adapter.platform}:command:${call.id}` });
+  return privately(adapter, `Started \`${workflow}\`. The result will appear here.`);
+}
+
+async function runOrAsk(inbound: Inbound, call: CommandCall, binding: Binding | undefined, workflow: string): Promise<Answer> {
+  const inputs = await inbound.inputsOf(workflow);
+  if (inputs.length === 0) return run(inbound, call, binding, workflow, call.text ?? call.options?.[FREE_TEXT] ?? '');
+  const given: Given = call.text === undefined ? readOptions(inputs, call.options ?? {}) : readWords(inputs, call.text);
+  const problems = problemsWith(inputs, given);
+  if (problems.size === 0) return run(inbound, call, binding, workflow, toInput(inputs, given));
+  const form = inputForm({ id: RUN_FORM + workflow, title: workflow }, inputs, given, inbound.adapter.limits);
+  if (!form) throw usage(inputs, problems);
+  return { kind: 'form', form };
+}
+
+export async function answerCommand(inbound: Inbound, call: CommandCall): Promise<Answer> {
+  const binding = await permittedBinding(inbound, call);
+  if (call.name !== builtInCommand.name) {
+    const command = (await commandsHere(inbound, call)).find(({ name }) => name === call.name);
+    if (!command) throw new Refusal('not_found', `The command /${call.name} is not available here.`);
+    return runOrAsk(inbound, call, binding, command.workflow);
+  }
+  const typed = [call.subcommand, call.options?.workflow, call.options?.input].join(' ');
+  const [word, rest] = splitWord(call.subcommand ? typed : (call.text ?? ''));
+  const [slug, text] = splitWord(rest);
+  if (word === 'run' && slug) {
+    await checkAllowed(inbound, call, binding, slug);
+    return runOrAsk(inbound, { ...call, text }, binding, slug);
+  }
+  const answer = WORDS.get(word === 'run' ? 'workflows' : word) ?? WORDS.get('help');
+  return privately(inbound.adapter, (await answer?.(inbound, call, binding)) ?? '');
+}
+
+export async function answerRunForm(inbound: Inbound, submission: Submission): Promise<Answer> {
+  const workflow = submission.form.slice(RUN_FORM.length);
+  const binding = await permittedBinding(inbound, submission);
+  await checkAllowed(inbound, submission, binding, workflow);
+  const inputs = await inbound.inputsOf(workflow);
+  const given: Given = new Map(Object.entries(submission.values));
+  const problems = problemsWith(inputs, given);
+  if (problems.size === 0) return run(inbound, submission, binding, workflow, toInput(inputs, given));
+  // A field that the form lacks, as after a new version was published, has nowhere to show its error.
+  if ([...problems.keys()].some((name) => !given.has(name))) throw usage(inputs, problems);
+  return { kind: 'invalid', errors: Object.fromEntries(problems) };
+}

@@ -1,0 +1,149 @@
+import { statement } from '../../db/database.ts';
+import { createBatcher } from '../../support/batcher.ts';
+import type { Json } from '../../support/json.ts';
+import type { IncomingMessage, Place } from '../adapter.ts';
+import { escapeMarkdown, shorten } from '../contents.ts';
+import type { ChatOrigin } from '../origin.ts';
+import { queueDelivery } from '../outbox/delivery.ts';
+import { memberOf, type Visit } from '../people.ts';
+import type { Binding } from '../routing.ts';
+import { problemsWith, readWords, toInput } from './command-input.ts';
+import { splitWord, usage } from './commands.ts';
+import type { Inbound } from './context.ts';
+import { isForThePerson, mayUse, NOT_ALLOWED, overLimit, startRun, unboundNotice } from './start-run.ts';
+import { WORDS, workflowsHere } from './words.ts';
+
+/** What the database knows of a message and its conversation. */
+type Standing = { handled: boolean; joined: boolean; questions: string[] };
+
+type Arrival = {
+  message: IncomingMessage;
+  /** One for the message, whether it starts a run, answers a question or gets a notice. */
+  key: string;
+  origin: ChatOrigin & Visit;
+  binding: Binding | undefined;
+  standing: Standing;
+};
+
+function replyPlace(message: IncomingMessage, binding: Binding | undefined): Place {
+  const { place, text } = message;
+  const opensThread = message.mentionsBot && !place.thread && !place.isDirect && !message.cannotThread;
+  if (!opensThread || binding?.replies === 'channel') return place;
+  return { ...place, thread: message.id, opens: shorten(text.replace(/\s+/g, ' ').trim(), 80) || 'Conversation' };
+}
+
+async function answersQuestion({ approvals, adapter }: Inbound, { message, origin, key, standing }: Arrival): Promise<boolean> {
+  if (!message.text.trim() || (message.addressesOther && !message.mentionsBot)) return false;
+  for (const id of standing.questions) {
+    const value = message.markup ? await adapter.reader.plainText(message.markup).catch(() => message.text) : message.text;
+    try {
+      await approvals.vote(await approvals.get(id), await memberOf(adapter, origin), { action: 'approve', value }, key);
+      return true;
+    } catch (error) {
+      // Another person's question, or none of its choices: this is an ordinary message.
+      if (!isForThePerson(error)) throw error;
+    }
+  }
+  return false;
+}
+
+/** `run <workflow> …` after a mention. Any other sentence that starts with "run" is an ordinary message. */
+async function namedRun(inbound: Inbound, { message, origin, binding }: Arrival): Promise<{ workflow: string; input: Json } | undefined> {
+  const [word, rest] = splitWord(message.text);
+  const [workflow, text] = splitWord(rest);
+  if (!message.mentionsBot || word !== 'run' || !(await workflowsHere(inbound, origin, binding)).includes(workflow)) return undefined;
+  const inputs = await inbound.inputsOf(workflow);
+  if (inputs.length === 0) return { workflow, input: text };
+  const given = readWords(inputs, text);
+  const problems = problemsWith(inputs, given);
+  if (problems.size > 0) throw usage(inputs, problems);
+  return { workflow, input: toInput(inputs, given) };
+}
+
+/** Gives a notice to post, `''` where the message only needs marking as handled, and nothing where all is stored. */
+async function handle(inbound: Inbound, arrival: Arrival): Promise<string | undefined> {
+  const { message, key, origin, binding, standing } = arrival;
+  const isCalled = message.mentionsBot || message.place.isDirect;
+  const isFollowUp = message.place.thread && standing.joined && binding?.followUps === 'all' && !message.addressesOther;
+  if (!isCalled && !isFollowUp && standing.questions.length === 0) return undefined;
+  if (!(await mayUse(inbound, origin, binding))) {
+    return isCalled && !overLimit(inbound, origin, binding, message.sentAt) ? NOT_ALLOWED : '';
+  }
+
+  const word = message.mentionsBot ? WORDS.get(message.text.trim().toLowerCase()) : undefined;
+  if (!word && (await answersQuestion(inbound, arrival))) return undefined;
+  if (!isCalled && !isFollowUp) return undefined;
+  const limited = overLimit(inbound, origin, binding, message.sentAt);
+  if (limited) return limited.isFirst ? limited.notice : '';
+  if (word) return word(inbound, origin, binding);
+
+  const named = await namedRun(inbound, arrival);
+  const joinsThread = message.place.thread !== undefined && !standing.joined;
+  const read = { ...origin, joinsThread, message: named ? { ...message, text: '', markup: undefined } : message };
+  const input = message.text || message.attachments.map(({ name }) => name).join(', ');
+  const request = named ?? (binding && { workflow: binding.workflow, input });
+  if (!request) return unboundNotice(origin.platform, origin.place.channel);
+  await startRun(inbound, { ...request, origin: read, key });
+  return undefined;
+}
+
+/** Stores each message once: as a run, as an answer, or as the notice that says why it is neither. */
+export function createMessageHandler(inbound: Inbound): (message: IncomingMessage) => Promise<void> {
+  const { adapter, db, routing } = inbound;
+  const { platform } = adapter;
+  const lines = new Map<string, Promise<unknown>>();
+
+  const standingOf = createBatcher<{ key: string; threadId: string }, Standing>({
+    async write(items) {
+      const [rows] = await db.batch([
+        statement<Standing>`
+          select
+            (select true from runs where dedupe_key = m.key) is not null
+              or (select true from deliveries where key = m.key) is not null as handled,
+            (select true from runs where thread_id = m.thread limit 1) is not null as joined,
+            array(select id::text from approvals where thread_id = m.thread and status = 'pending' and kind = 'ask'
+              order by id limit 20) as questions
+          from unnest(${items.map(({ key }) => key)}::text[], ${items.map(({ threadId }) => threadId)}::text[])
+            with ordinality as m (key, thread, n)
+          order by n`,
+      ]);
+      return rows;
+    },
+  });
+
+  async function receive(message: IncomingMessage, binding: Binding | undefined, place: Place): Promise<void> {
+    const key = `${platform}:${message.place.channel}:${message.id}`;
+    const standing = await standingOf({ key, threadId: adapter.threadId(place) });
+    if (standing.handled) return;
+    const origin = { platform, place, person: message.author };
+    const text = await handle(inbound, { message, key, origin, binding, standing }).catch((error) => {
+      if (!isForThePerson(error)) throw error;
+      return escapeMarkdown(error.message);
+    });
+    if (text === undefined) return;
+    await queueDelivery(inbound, text ? { kind: 'post', to: origin, key, post: { text } } : { kind: 'receipt', to: origin, key });
+  }
+
+  // A message joins its thread's line before anything is awaited. One that may open a thread stands in two lines, since
+  // its binding, which decides that, is not yet known.
+  return (message) => {
+    const { channel, thread, isDirect } = message.place;
+    const own = `${channel}:${thread ?? message.id}`;
+    const shared = `${channel}:`;
+    const before = [lines.get(own), thread ? undefined : lines.get(shared)];
+    const routed = Promise.all(before).then(async () => {
+      const binding = await routing.bindingFor(platform, channel);
+      return { binding, place: replyPlace(message, binding) };
+    });
+    const stored = routed.then(({ binding, place }) => receive(message, binding, place));
+    join(own, stored);
+    if (!thread) join(shared, isDirect ? stored : routed.then(({ place }) => (place.thread ? undefined : stored)));
+    return stored;
+  };
+
+  function join(name: string, work: Promise<unknown>): void {
+    const leave = (): void => void (lines.get(name) === last && lines.delete(name));
+    const last = work.then(leave, leave);
+    lines.set(name, last);
+  }
+}

@@ -1,0 +1,89 @@
+import { statement } from '../../db/database.ts';
+import { Refusal } from '../../support/errors.ts';
+import { builtInCommand } from '../command-specs.ts';
+import { escapeMarkdown } from '../contents.ts';
+import type { ChatOrigin } from '../origin.ts';
+import type { Visit } from '../people.ts';
+import type { Binding, Command } from '../routing.ts';
+import type { Inbound } from './context.ts';
+import { unboundNotice } from './start-run.ts';
+
+/** One of the built-in words that need no arguments. It gives its answer in Markdown. */
+type Word = (inbound: Inbound, visit: Visit, binding: Binding | undefined) => Promise<string>;
+
+type LiveRun = { id: string; workflow: string; status: string; threadId: string; origin: ChatOrigin | null };
+
+const STATUS_WORDS: Record<string, string> = { queued: 'queued', running: 'running', waiting: 'waiting for an answer' };
+
+export async function commandsHere({ routing, adapter }: Inbound, { place }: Visit): Promise<Command[]> {
+  const here = `${adapter.platform}:${place.channel}`;
+  return (await routing.commands()).filter(({ channels }) => channels.length === 0 || channels.includes(here));
+}
+
+export async function workflowsHere(inbound: Inbound, visit: Visit, binding: Binding | undefined): Promise<string[]> {
+  const bound = binding ? [binding.workflow, ...binding.workflows] : [];
+  return [...new Set([...bound, ...(await commandsHere(inbound, visit)).map(({ workflow }) => workflow)])];
+}
+
+/** This conversation's unfinished runs. In a channel, also the person's own in its threads. */
+async function liveRuns({ db, adapter }: Inbound, { place, person }: Visit): Promise<LiveRun[]> {
+  const threadId = adapter.threadId(place);
+  const runs = await db.query(
+    place.thread
+      ? statement<LiveRun>`
+          select id, workflow, status, thread_id as "threadId", origin from runs
+          where thread_id = ${threadId} and status in ('queued', 'running', 'waiting') order by id desc limit 500`
+      : statement<LiveRun>`
+          select id, workflow, status, thread_id as "threadId", origin from runs
+          where status in ('queued', 'running', 'waiting') and (thread_id = ${threadId}
+            or starts_with(thread_id, ${`${adapter.platform}:`}) and strpos(origin::text, ${`"channel":${JSON.stringify(place.channel)}`}) > 0)
+          order by id desc limit 500`,
+  );
+  const isOwnHere = ({ origin }: LiveRun): boolean => origin?.person?.id === person.id && origin.place.channel === place.channel;
+  return runs.filter((run) => run.threadId === threadId || isOwnHere(run));
+}
+
+const help: Word = async (inbound, visit, binding) => {
+  const words = builtInCommand.subcommands.map(({ name, description }) => `- \`${name}\`: ${description}`);
+  const commands = (await commandsHere(inbound, visit)).map(({ name, description }) => `- \`/${name}\`: ${escapeMarkdown(description)}`);
+  return [
+    binding ? `Mention me, and \`${binding.workflow}\` answers.` : unboundNotice(inbound.adapter.platform, visit.place.channel),
+    `These words work after \`/threadloom\`, or after a mention:\n${words.join('\n')}`,
+    ...(commands.length > 0 ? [`Commands:\n${commands.join('\n')}`] : []),
+  ].join('\n\n');
+};
+
+const workflows: Word = async (inbound, visit, binding) => {
+  const slugs = await workflowsHere(inbound, visit, binding);
+  if (slugs.length === 0) return unboundNotice(inbound.adapter.platform, visit.place.channel);
+  const lines = slugs.map((slug) => `- \`${slug}\`${slug === binding?.workflow ? ' (answers mentions)' : ''}`);
+  return `Start one with \`run <name>\`:\n${lines.join('\n')}`;
+};
+
+const reset: Word = async ({ threads, adapter }, { place }) => {
+  await threads.clear(adapter.threadId(place));
+  const threadsKept = place.thread ? '' : ' Each thread is its own: mention me there with `reset`.';
+  return `I have forgotten this conversation.${threadsKept}`;
+};
+
+const cancel: Word = async (inbound, visit) => {
+  const live = await liveRuns(inbound, visit);
+  const own = live.filter(({ origin }) => origin?.person?.id === visit.person.id);
+  if (own.length === 0) return live.length > 0 ? 'Only the person who started a run can cancel it.' : 'There is nothing to cancel here.';
+  // Newest first, so that no queued run starts when the one ahead of it is cancelled.
+  for (const { id } of own) {
+    await inbound.runs.cancel(id).catch((error) => {
+      if (!(error instanceof Refusal)) throw error;
+    });
+  }
+  return own.length === 1 ? 'Cancelled your run.' : `Cancelled your ${own.length} runs.`;
+};
+
+const status: Word = async (inbound, visit) => {
+  const live = await liveRuns(inbound, visit);
+  const lines = live.slice(0, 10).map(({ id, workflow, status }) => `- \`${workflow}\` is ${STATUS_WORDS[status]} (run \`${id}\`)`);
+  if (live.length > lines.length) lines.push(`- and ${live.length - lines.length} more`);
+  return lines.join('\n') || 'Nothing is running or waiting here.';
+};
+
+export const WORDS: ReadonlyMap<string, Word> = new Map(Object.entries({ help, workflows, reset, cancel, status }));

@@ -1,0 +1,88 @@
+import type { FileRef } from '../engine/types.ts';
+import type { Files } from '../files/files.ts';
+import { type Extractor, formatOf, megabytes, UnreadableFile } from '../knowledge/extract/formats.ts';
+import { LIMITS } from '../limits.ts';
+import { StepError } from '../support/errors.ts';
+import { type Attachment, type ChatAdapter, ChatError, type IncomingMessage } from './adapter.ts';
+import { shorten } from './contents.ts';
+import type { ChatOrigin } from './origin.ts';
+import { nameOf } from './people.ts';
+
+/** The slow part of a message, read after it was acknowledged. */
+export type Reading = {
+  userName: string | undefined;
+  /** Set where it differs from the text that the run was started with. */
+  text?: string;
+  documents: { name: string; text: string }[];
+  images: FileRef[];
+  /** Files that the model does not get whole, and why. */
+  problems: { name: string; reason: string }[];
+  earlier: { name: string; isOwn: boolean; text: string }[];
+};
+
+export interface MessageReader {
+  /** Throws a retryable `StepError` where the platform cannot answer just now. */
+  read(runId: string, origin: ChatOrigin): Promise<Reading>;
+}
+
+interface ReaderOptions {
+  adapters: ReadonlyMap<string, ChatAdapter>;
+  files: Files;
+  extractor(): Promise<Extractor>;
+}
+
+const IMAGE = /^image\/(png|jpeg|gif|webp)$/i;
+
+/** Keeps what can never succeed, and turns what may pass into a retry of the step. */
+function lastingCause(error: unknown): string {
+  if (error instanceof ChatError && (error.kind === 'transient' || error.kind === 'rate_limited')) {
+    throw new StepError('retryable', error.message, { retryAfterMs: error.retryAfterMs });
+  }
+  if (error instanceof ChatError || error instanceof UnreadableFile) return error.message;
+  throw error;
+}
+
+export function createMessageReader({ adapters, files, extractor }: ReaderOptions): MessageReader {
+  async function readFile(adapter: ChatAdapter, runId: string, message: IncomingMessage, file: Attachment, into: Reading): Promise<void> {
+    const { name } = file;
+    const mediaType = file.mediaType.split(';')[0] ?? '';
+    const isImage = IMAGE.test(mediaType);
+    const readAs = formatOf(name) ? name : mediaType.startsWith('text/') || mediaType === 'application/json' ? `${name}.txt` : undefined;
+    if (!isImage && !readAs) throw new UnreadableFile('I cannot read this kind of file.');
+    if (file.size > LIMITS.attachmentBytes) throw new UnreadableFile(`It is larger than ${megabytes(LIMITS.attachmentBytes)}.`);
+    const bytes = await adapter.reader.download(file, message, LIMITS.attachmentBytes);
+    if (isImage || !readAs) return void into.images.push(await files.store({ runId, name, mediaType, content: bytes }));
+    const text = await (await extractor()).readText({ name: readAs, bytes });
+    const room = LIMITS.attachmentTextChars - into.documents.reduce((sum, document) => sum + document.text.length, 0);
+    if (room > 1) into.documents.push({ name, text: shorten(text, room) });
+    if (text.length > room) throw new UnreadableFile(`I read only the first ${LIMITS.attachmentTextChars} characters of a message's files.`);
+  }
+
+  return {
+    async read(runId, { platform, person, message, joinsThread }) {
+      const adapter = adapters.get(platform);
+      const reading: Reading = { userName: person && (await nameOf(adapter, person)), documents: [], images: [], problems: [], earlier: [] };
+      if (!message) return reading;
+      if (!adapter) {
+        if (message.attachments.length === 0) return reading;
+        throw new StepError('fatal', `This worker cannot download files from ${platform}. Give every process the bot's token.`);
+      }
+      if (message.markup) reading.text = await adapter.reader.plainText(message.markup).catch(() => undefined);
+      if (joinsThread) {
+        const earlier = await adapter.reader.earlierMessages(message, LIMITS.earlierMessages).catch((error) => {
+          reading.problems.push({ name: 'the earlier messages', reason: lastingCause(error) });
+          return [];
+        });
+        reading.earlier = earlier.map(({ authorName, isOwn, text }) => ({ name: authorName, isOwn, text: shorten(text, 8000) }));
+      }
+      for (const [n, file] of message.attachments.entries()) {
+        const reason =
+          n < LIMITS.attachments
+            ? await readFile(adapter, runId, message, file, reading).catch(lastingCause)
+            : `I read only ${LIMITS.attachments} files of a message.`;
+        if (reason) reading.problems.push({ name: file.name, reason });
+      }
+      return reading;
+    },
+  };
+}

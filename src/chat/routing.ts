@@ -1,0 +1,95 @@
+import { and, eq } from 'drizzle-orm';
+import { type Bus, GAP, topic } from '../cluster/bus.ts';
+import type { Database } from '../db/database.ts';
+import { bindings, commands } from '../db/schema/chat.ts';
+import { Refusal } from '../support/errors.ts';
+import type { BindingSettings } from './binding-settings.ts';
+
+export const DEFAULT_CHANNEL = 'default';
+export const ROUTING_CHANGED = topic('routing-changed');
+
+export type Binding = { platform: string; channel: string; workflow: string; createdAt: Date } & BindingSettings;
+export type Command = typeof commands.$inferSelect;
+
+/** Which workflow answers where: the bindings and the slash commands. Both are small, and are read from memory. */
+export interface Routing {
+  bindings(): Promise<Binding[]>;
+  /** The channel's own binding, or else the platform's default. */
+  bindingFor(platform: string, channel: string): Promise<Binding | undefined>;
+  bind(binding: Omit<Binding, 'createdAt'>): Promise<Binding>;
+  unbind(platform: string, channel: string): Promise<void>;
+  commands(): Promise<Command[]>;
+  putCommand(command: Command): Promise<void>;
+  removeCommand(name: string): Promise<void>;
+}
+
+type Table = { bindings: Map<string, Binding>; commands: Command[] };
+
+// A change is announced on the bus. This only bounds how long a lost announcement can matter.
+const CACHE_MS = 10_000;
+// Discord's limit, less the built-in command.
+const MAX_COMMANDS = 99;
+
+const flatten = ({ settings, ...row }: typeof bindings.$inferSelect): Binding => ({ ...row, ...settings });
+
+export function createRouting({ db: { orm }, bus }: { db: Database; bus: Bus }): Routing {
+  let cached: { until: number; table: Promise<Table> } | undefined;
+  const forget = (): void => {
+    cached = undefined;
+  };
+  bus.on(ROUTING_CHANGED, forget);
+  bus.on(GAP, forget);
+
+  async function load(): Promise<Table> {
+    const rows = await orm.select().from(bindings).orderBy(bindings.platform, bindings.channel);
+    return {
+      bindings: new Map(rows.map((row) => [`${row.platform}:${row.channel}`, flatten(row)])),
+      commands: await orm.select().from(commands).orderBy(commands.name),
+    };
+  }
+
+  function table(): Promise<Table> {
+    if (!cached || cached.until < Date.now()) {
+      cached = { until: Date.now() + CACHE_MS, table: load() };
+      cached.table.catch(forget);
+    }
+    return cached.table;
+  }
+
+  async function change<Row>(write: Promise<Row[]>, absent: string): Promise<Row> {
+    const [row] = await write;
+    if (!row) throw new Refusal('not_found', absent);
+    bus.publish(ROUTING_CHANGED, null);
+    return row;
+  }
+
+  return {
+    bindings: async () => [...(await table()).bindings.values()],
+    async bindingFor(platform, channel) {
+      const all = (await table()).bindings;
+      return all.get(`${platform}:${channel}`) ?? all.get(`${platform}:${DEFAULT_CHANNEL}`);
+    },
+    async bind({ platform, channel, workflow, ...settings }) {
+      const write = orm
+        .insert(bindings)
+        .values({ platform, channel, workflow, settings })
+        .onConflictDoUpdate({ target: [bindings.platform, bindings.channel], set: { workflow, settings } });
+      return flatten(await change(write.returning(), 'The binding was not stored.'));
+    },
+    async unbind(platform, channel) {
+      const write = orm.delete(bindings).where(and(eq(bindings.platform, platform), eq(bindings.channel, channel)));
+      await change(write.returning(), `The ${platform} channel "${channel}" has no binding.`);
+    },
+    commands: async () => (await table()).commands,
+    async putCommand(command) {
+      if ((await table()).commands.filter(({ name }) => name !== command.name).length >= MAX_COMMANDS) {
+        throw new Refusal('invalid', `There are ${MAX_COMMANDS} commands, which is all that Discord allows. Delete one.`);
+      }
+      const write = orm.insert(commands).values(command).onConflictDoUpdate({ target: commands.name, set: command });
+      await change(write.returning(), 'The command was not stored.');
+    },
+    async removeCommand(name) {
+      await change(orm.delete(commands).where(eq(commands.name, name)).returning(), `There is no command "${name}".`);
+    },
+  };
+}

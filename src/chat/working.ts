@@ -1,0 +1,67 @@
+import { LRUCache } from 'lru-cache';
+import type { ChatAdapter } from './adapter.ts';
+import type { ChatOrigin } from './origin.ts';
+import { laneOf } from './outbox/delivery.ts';
+
+/** The working indicator. It is a courtesy: its failures are ignored, and no reply waits for it. */
+export interface Working {
+  begin(runId: string, origin: ChatOrigin): void;
+  end(runId: string): void;
+  stop(): Promise<void>;
+}
+
+type Indicator = { origin: ChatOrigin; timer?: NodeJS.Timeout; shown?: Promise<unknown> };
+
+// A reply that comes sooner needs no indicator, and one shown after its reply would linger.
+const FIRST_AFTER_MS = 100;
+// In case word of a run's end is lost. Every step of a run renews it.
+const LONGEST_MS = 10 * 60_000;
+
+export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Working {
+  const clearing = new Set<Promise<unknown>>();
+  const show = ({ platform, place, message }: ChatOrigin, on: boolean): Promise<unknown> | undefined =>
+    adapters.get(platform)?.sender.showWorking(place, on, message?.id).catch(() => {});
+
+  const indicators = new LRUCache<string, Indicator>({
+    max: 10_000,
+    ttl: LONGEST_MS,
+    ttlAutopurge: true,
+    updateAgeOnGet: true,
+    disposeAfter({ origin, timer, shown }) {
+      clearTimeout(timer);
+      if (!shown) return;
+      const cleared = shown.then(async () => {
+        await show(origin, false);
+        // The thread has one indicator, which its next run still needs.
+        const next = indicators.find((other) => other.shown !== undefined && laneOf(other.origin) === laneOf(origin));
+        if (next) next.shown = next.shown?.then(() => show(next.origin, true));
+        clearing.delete(cleared);
+      });
+      clearing.add(cleared);
+    },
+  });
+  // A quick run may end before the process that accepted it begins its indicator.
+  const ended = new LRUCache<string, true>({ max: 10_000, ttl: 200 });
+
+  return {
+    begin(runId, origin) {
+      const everyMs = adapters.get(origin.platform)?.limits.workingEveryMs;
+      if (!everyMs || !origin.person || ended.has(runId) || indicators.get(runId)) return;
+      const indicator: Indicator = { origin };
+      const renew = (): void => {
+        indicator.shown = Promise.resolve(indicator.shown).then(() => show(origin, true));
+        indicator.timer = setTimeout(renew, everyMs).unref();
+      };
+      indicator.timer = setTimeout(renew, FIRST_AFTER_MS).unref();
+      indicators.set(runId, indicator);
+    },
+    end(runId) {
+      ended.set(runId, true);
+      indicators.delete(runId);
+    },
+    async stop() {
+      indicators.clear();
+      await Promise.race([Promise.all(clearing), new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
+    },
+  };
+}
