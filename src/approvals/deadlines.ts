@@ -1,4 +1,4 @@
-import { APPROVAL_DUE } from '../chat/commit-statements.ts';
+import { APPROVAL_DUE } from '../chat/commit-hook.ts';
 import { LANES_DUE } from '../chat/outbox/delivery.ts';
 import type { Bus } from '../cluster/bus.ts';
 import { type Database, type Statement, statement } from '../db/database.ts';

@@ -13,8 +13,9 @@ export type Subject = {
   tool?: { name: string; arguments: Json };
 };
 
-export type ApprovalRequest = ApprovalPolicy & Subject & { kind: 'approval' };
-export type AskRequest = { kind: 'ask'; message: string; choices: string[]; anyone: boolean; timeoutSeconds: number };
+type Asked = { requesterName?: string };
+export type ApprovalRequest = ApprovalPolicy & Subject & Asked & { kind: 'approval' };
+export type AskRequest = Asked & { kind: 'ask'; message: string; choices: string[]; anyone: boolean; timeoutSeconds: number };
 
 /** Who acts on an approval. `id` is `slack:U…`, `discord:…` or `admin`. */
 export type Actor = { id: string; name: string };
@@ -44,7 +45,7 @@ function fill(step: Step, policy: ApprovalPolicy): ApprovalPolicy {
 /** Waits for people's decision. `true` is the default policy. A step may wait once: give each request its own child. */
 export async function requestApproval(step: Step, policy: ApprovalPolicy | true, subject: Subject): Promise<Verdict> {
   const filled = fill(step, policy === true ? approvalPolicy.parse({}) : policy);
-  const request: ApprovalRequest = { kind: 'approval', ...filled, ...subject };
+  const request: ApprovalRequest = { kind: 'approval', ...filled, ...subject, requesterName: step.run.chat.user?.name };
   return (await step.wait(request)) as Verdict;
 }
 

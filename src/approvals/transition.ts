@@ -46,7 +46,7 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
       from changed where kind = 'approval'
     ), refreshed as (
       insert into deliveries (key, kind, platform, lane, run_id, approval_id, target)
-      select ${change.receipt ?? null}, 'refresh', card.platform, 'refresh:' || c.id, c.run_id, c.id, card.target
+      select ${change.receipt ?? null}, 'refresh', card.platform, 'refresh:' || c.run_id, c.run_id, c.id, card.target
       from changed c join deliveries card on card.key = 'card:' || c.id
       returning lane
     ), shown as (
@@ -61,8 +61,8 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
 
 /** False where the approval has changed since it was read, or its deadline says otherwise. */
 export async function applyChange({ db, bus, runs }: TransitionOptions, approval: Approval, change: Change): Promise<boolean> {
-  const { runId, stepKey } = approval;
-  const answer = change.verdict && (await runs.answerStatements([{ runId, stepKey, answer: change.verdict }]));
+  const { runId, workflow, stepKey } = approval;
+  const answer = change.verdict && (await runs.answerStatements([{ runId, workflow, stepKey, answer: change.verdict }]));
   const changed = await db.transaction(async (tx) => {
     // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
     const lock = statement`select from runs where id = ${runId}::uuid for update`;

@@ -1,6 +1,6 @@
 import type { DeclaredInput } from '../workflow/inputs.ts';
 import type { CommandOption, CommandSpec } from './adapter.ts';
-import { shorten } from './contents.ts';
+import { shorten } from './text.ts';
 
 const word = (name: string, description: string, options: CommandOption[] = []): CommandSpec => ({
   name,

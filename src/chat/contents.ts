@@ -27,16 +27,6 @@ export function verbatimContents(adapter: ChatAdapter, text: string): Content[] 
   return toMessages(adapter, [{ type: 'code', value: text }]);
 }
 
-/** Someone else's text, safe to put inside our own Markdown. */
-export function escapeMarkdown(text: string): string {
-  return text.replace(/[\\`*_~[\]<>#|&]/g, '\\$&').replace(/\s+/g, ' ');
-}
-
-/** Shortens a label, never between the halves of a surrogate pair. */
-export function shorten(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
-}
-
 const OPEN_MARKS = { '`': /`[^`]*$/, '**': /\*\*[^*]*\*?$/, '*': /\*(?! )[^*]*$/, '~~': /~~[^~]*~?$/ };
 
 /** A text in the writing, less its last word and any markup that is still open, which would render otherwise later. */

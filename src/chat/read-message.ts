@@ -4,7 +4,7 @@ import { type Extractor, formatOf, megabytes, UnreadableFile } from '../knowledg
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
 import { type Attachment, type ChatAdapter, ChatError, type IncomingMessage } from './adapter.ts';
-import { shorten } from './contents.ts';
+import { shorten } from './text.ts';
 import type { ChatOrigin } from './origin.ts';
 import { nameOf } from './people.ts';
 

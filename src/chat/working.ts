@@ -6,6 +6,8 @@ import { laneOf } from './outbox/delivery.ts';
 /** The working indicator. It is a courtesy: its failures are ignored, and no reply waits for it. */
 export interface Working {
   begin(runId: string, origin: ChatOrigin): void;
+  /** The run shows signs of life. After a wait, that turns its indicator on again. */
+  renew(runId: string): void;
   end(runId: string): void;
   stop(): Promise<void>;
 }
@@ -42,8 +44,14 @@ export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Worki
   });
   // A quick run may end before the process that accepted it begins its indicator.
   const ended = new LRUCache<string, true>({ max: 10_000, ttl: 200 });
+  const resting = new LRUCache<string, ChatOrigin>({ max: 2000 });
 
-  return {
+  const working: Working = {
+    renew(runId) {
+      const origin = indicators.get(runId) ? undefined : resting.get(runId);
+      ended.delete(runId);
+      if (origin) working.begin(runId, origin);
+    },
     begin(runId, origin) {
       const everyMs = adapters.get(origin.platform)?.limits.workingEveryMs;
       if (!everyMs || !origin.person || ended.has(runId) || indicators.get(runId)) return;
@@ -56,6 +64,8 @@ export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Worki
       indicators.set(runId, indicator);
     },
     end(runId) {
+      const origin = indicators.peek(runId)?.origin;
+      if (origin) resting.set(runId, origin);
       ended.set(runId, true);
       indicators.delete(runId);
     },
@@ -64,4 +74,5 @@ export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Worki
       await Promise.race([Promise.all(clearing), new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
     },
   };
+  return working;
 }

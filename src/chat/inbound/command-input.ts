@@ -3,7 +3,7 @@ import { type Json, type JsonObject, toText } from '../../support/json.ts';
 import { type DeclaredInput, resolveInput } from '../../workflow/inputs.ts';
 import type { Form } from '../adapter.ts';
 import { isNeeded, listedChoices, optionNames } from '../command-specs.ts';
-import { shorten } from '../contents.ts';
+import { shorten } from '../text.ts';
 
 /** Values as a person gave them, by input name. */
 export type Given = Map<string, Json>;

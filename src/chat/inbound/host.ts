@@ -1,7 +1,7 @@
 import { answerClick, answerForm } from '../../approvals/interactions.ts';
 import { statement } from '../../db/database.ts';
 import type { Answer, ChatHost, ThumbsDown } from '../adapter.ts';
-import { escapeMarkdown } from '../contents.ts';
+import { escapeMarkdown } from '../text.ts';
 import { laneOf } from '../outbox/delivery.ts';
 import { principalName } from '../people.ts';
 import { placesToCatchUp } from './catch-up.ts';
@@ -18,6 +18,7 @@ async function markRun({ db, adapter: { platform } }: Inbound, { place, messageI
     with marked as (
       select run_id from deliveries
       where message_ids @> array[${messageId}::text] and starts_with(lane, ${channel}) and run_id is not null
+        and status = 'sent'
     ), lifted as (
       delete from thumbs_down where ${removed}::boolean and person = ${who} and run_id in (select run_id from marked))
     insert into thumbs_down (run_id, person) select run_id, ${who} from marked where not ${removed}::boolean

@@ -1,8 +1,9 @@
 import { statement } from '../../db/database.ts';
+import { dedupeHash } from '../../runs/accept.ts';
 import { createBatcher } from '../../support/batcher.ts';
 import type { Json } from '../../support/json.ts';
 import type { IncomingMessage, Place } from '../adapter.ts';
-import { escapeMarkdown, shorten } from '../contents.ts';
+import { escapeMarkdown, shorten } from '../text.ts';
 import type { ChatOrigin } from '../origin.ts';
 import { queueDelivery } from '../outbox/delivery.ts';
 import { memberOf, type Visit } from '../people.ts';
@@ -98,13 +99,14 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
       const [rows] = await db.batch([
         statement<Standing>`
           select
-            (select true from runs where dedupe_key = m.key) is not null
+            (select true from runs where dedupe_key = m.hash) is not null
               or (select true from deliveries where key = m.key) is not null as handled,
             (select true from runs where thread_id = m.thread limit 1) is not null as joined,
             array(select id::text from approvals where thread_id = m.thread and status = 'pending' and kind = 'ask'
               order by id limit 20) as questions
-          from unnest(${items.map(({ key }) => key)}::text[], ${items.map(({ threadId }) => threadId)}::text[])
-            with ordinality as m (key, thread, n)
+          from unnest(${items.map(({ key }) => key)}::text[], ${items.map(({ key }) => dedupeHash(key))}::text[],
+            ${items.map(({ threadId }) => threadId)}::text[])
+            with ordinality as m (key, hash, thread, n)
           order by n`,
       ]);
       return rows;

@@ -41,12 +41,11 @@ export async function startRun({ adapter, runs, working }: Inbound, request: Run
   const threadId = adapter.threadId(place);
   const chat = {
     platform,
-    threadId,
     channel: { id: place.channel, isDirect: place.isDirect ?? false },
     user: { id: person.id, name: person.name ?? person.id },
   };
-  const run = await runs.accept({ workflow, input, threadId, dedupeKey: key, chat, origin });
-  working.begin(run.id, origin);
+  const { run, duplicate } = await runs.accept({ workflow, input, threadId, dedupeKey: key, chat, origin });
+  if (!duplicate) working.begin(run.id, origin);
 }
 
 /** Whether an error should be shown to the person, rather than leave the event unacknowledged for another try. */

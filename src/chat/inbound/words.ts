@@ -1,7 +1,7 @@
 import { statement } from '../../db/database.ts';
 import { Refusal } from '../../support/errors.ts';
 import { builtInCommand } from '../command-specs.ts';
-import { escapeMarkdown } from '../contents.ts';
+import { escapeMarkdown } from '../text.ts';
 import type { ChatOrigin } from '../origin.ts';
 import type { Visit } from '../people.ts';
 import type { Binding, Command } from '../routing.ts';
@@ -61,7 +61,7 @@ const workflows: Word = async (inbound, visit, binding) => {
 };
 
 const reset: Word = async ({ threads, adapter }, { place }) => {
-  await threads.clear(adapter.threadId(place));
+  await threads.reset(adapter.threadId(place));
   const threadsKept = place.thread ? '' : ' Each thread is its own: mention me there with `reset`.';
   return `I have forgotten this conversation.${threadsKept}`;
 };

@@ -46,14 +46,18 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     confirmedAt = asked;
   }
 
+  async function find(n: number, content: Content): Promise<Sent | undefined> {
+    const known = [...parts.map((part) => part.id), ...(await store.knownMessages(claim))];
+    // Where the bot may not read the channel, a possible duplicate is better than a certain loss.
+    return sender.find(outgoing(n, content), { since: claim.unsureSince.getTime(), known }).catch((error) => {
+      if (isChatError(error, 'refused', 'missing', 'gone')) return undefined;
+      throw error;
+    });
+  }
+
   async function adoptLostMessage(contents: Content[]): Promise<void> {
     const content = contents[parts.length] ?? (wasPreviewed ? NOTHING : undefined);
-    const known = [...parts.map((part) => part.id), ...(await store.knownMessages(claim))];
-    const search = { since: claim.unsureSince.getTime(), known };
-    // Where the bot may not read the channel, a possible duplicate is better than a certain loss.
-    const found = await (content && sender.find(outgoing(parts.length, content), search))?.catch((error) => {
-      if (!isChatError(error, 'refused', 'missing', 'gone')) throw error;
-    });
+    const found = content && (await find(parts.length, content));
     if (found) {
       parts.push({ ...found, digest: '' });
       if (!wasPreviewed) progress.done = parts.length;
@@ -100,10 +104,19 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     if (shown.digest === digest || content.kind === 'file') return;
     try {
       const message = outgoing(n, content);
+      // To go on with a preview, a platform may have to replace its message.
+      unsure = open;
       const sent = open ? await sender.preview(message, shown) : await sender.edit(shown, message);
+      unsure = false;
       parts[n] = { ...(sent ?? { id: shown.id }), digest };
     } catch (error) {
       if (!isChatError(error, 'missing')) throw error;
+      const replacement = claim.unsure && (await find(n, content));
+      unsure = false;
+      if (replacement && replacement.id !== shown.id) {
+        parts[n] = { ...replacement, digest: '' };
+        return show(n, content, open);
+      }
       await removeFrom(n);
       parts[n] = { ...(await create(outgoing(n, content), open)), digest };
     }

@@ -31,8 +31,8 @@ export function laneOf({ platform, place }: Pick<ChatOrigin, 'platform' | 'place
   return `${platform}:${place.channel}:${place.thread ?? ''}`;
 }
 
-/** A card's updates have a lane of their own, so that a reply never waits for one. */
-export const refreshLaneOf = (approvalId: string): string => `refresh:${approvalId}`;
+/** The updates of a run's cards have a lane of their own, so that a reply never waits for one. */
+export const refreshLaneOf = (runId: string): string => `refresh:${runId}`;
 export const cardKey = (approvalId: string): string => `card:${approvalId}`;
 export const previewKey = (runId: string, previewId: string): string => `preview:${runId}:${previewId}`;
 export const targetOf = ({ place, person }: ChatOrigin): Target => ({ place, recipient: person });

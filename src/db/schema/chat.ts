@@ -41,6 +41,7 @@ export const deliveries = pgTable(
     index('deliveries_open').on(table.lane, table.status, table.seq).where(sql`status in ('pending', 'preview')`),
     index('deliveries_by_lane').on(table.lane, table.seq),
     index('deliveries_by_run').on(table.runId).where(sql`run_id is not null`),
+    index('deliveries_by_message').using('gin', table.messageIds).where(sql`run_id is not null and status = 'sent'`),
     index('deliveries_failed').on(table.seq).where(sql`status = 'failed'`),
   ],
 );

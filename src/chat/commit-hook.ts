@@ -2,7 +2,8 @@ import { principalOf } from '../approvals/policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from '../approvals/request.ts';
 import { type Bus, topic } from '../cluster/bus.ts';
 import { type Statement, statement } from '../db/database.ts';
-import type { Commit, RunInfo, Wait } from '../engine/types.ts';
+import type { RunInfo, Wait } from '../engine/types.ts';
+import type { CommitHook, RunCommit } from '../runs/hooks.ts';
 import { type ChatOrigin, originOf } from './origin.ts';
 import {
   cardKey,
@@ -13,8 +14,6 @@ import {
   previewKey,
   refreshLaneOf,
 } from './outbox/delivery.ts';
-
-type RunCommit = { run: RunInfo; commit: Commit };
 
 /** An approval's reminder or deadline falls due in this many milliseconds. */
 export const APPROVAL_DUE = topic<number>('approval-due');
@@ -45,15 +44,15 @@ function deliveriesFor({ run, commit }: RunCommit): NewDelivery[] {
   return rows;
 }
 
-export function failureNotice(runId: string): string {
+function failureNotice(runId: string): string {
   return `Sorry, something went wrong and I could not finish. An admin can look up run \`${runId}\`.`;
 }
 
-function requesterOf(run: RunInfo): Actor | null {
+function requesterOf(run: RunInfo, wait: Wait): Actor | null {
   const origin = originOf(run);
   if (!origin?.person) return null;
   const { id, name } = origin.person;
-  return { id: `${origin.platform}:${id}`, name: run.chat.user?.name ?? name ?? id };
+  return { id: `${origin.platform}:${id}`, name: requestOf(wait).requesterName ?? name ?? id };
 }
 
 function secondsUntilDue(wait: Wait): number {
@@ -73,61 +72,57 @@ function insertApprovals(waits: { run: RunInfo; wait: Wait }[], batchId: string)
       ${column((wait) => wait.id)}::text[], ${column((wait) => wait.request.kind)}::text[],
       ${column((_, run) => run.id)}::text[], ${column((wait) => wait.stepKey)}::text[],
       ${column((wait) => wait.nodeId)}::text[], ${column((wait) => JSON.stringify(wait.request))}::text[],
-      ${column((_, run) => JSON.stringify(requesterOf(run)))}::text[],
+      ${column((wait, run) => JSON.stringify(requesterOf(run, wait)))}::text[],
       ${column((wait) => wait.request.timeoutSeconds)}::text[], ${column(secondsUntilDue)}::text[]
     ) as new (id, kind, run_id, step_key, node_id, request, requester, expires, due)
     join runs r on r.id = new.run_id::uuid and r.batch_id = ${batchId}::uuid`;
 }
 
-/** Closes the given waits of these runs, and all the waits of those among them that have ended. */
-function closeWaits(runIds: string[], waitIds: string[], batchId: string | null): Statement<{ lane: string }> {
+/** Closes the waits that were withdrawn, and all the waits of the runs that have ended. */
+function closeWaits(commits: RunCommit[], batchId: string): Statement {
+  const runIds = commits.map(({ run }) => run.id);
+  const waitIds = commits.flatMap(({ commit }) => commit.withdrawn);
   return statement`
     with closed as (
       update approvals a set status = 'cancelled', decided_at = now(), revision = revision + 1
       from runs r
       where r.id = any(${runIds}::uuid[]) and a.run_id = r.id and a.decided_at is null
-        and (${batchId}::uuid is null or r.batch_id = ${batchId}::uuid)
-        and (r.status in ('completed', 'failed', 'cancelled') or a.id::text = any(${waitIds}::text[]))
+        and r.batch_id = ${batchId}::uuid
+        and (r.finished_at is not null or a.id::text = any(${waitIds}::text[]))
       returning a.*
     ), logged as (
       insert into audit (approval_id, run_id, workflow, node_id, action, status, requester, request)
       select id, run_id, workflow, node_id, 'cancel', status, requester, request from closed where kind = 'approval'
     )
     insert into deliveries (kind, platform, lane, run_id, approval_id, target)
-    select 'refresh', d.platform, 'refresh:' || c.id, c.run_id, c.id, d.target
-    from closed c join deliveries d on d.key = 'card:' || c.id
-    returning lane`;
+    select 'refresh', d.platform, 'refresh:' || c.run_id, c.run_id, c.id, d.target
+    from closed c join deliveries d on d.key = 'card:' || c.id`;
 }
 
-/** Goes after the statement that ends a run from outside, in its transaction. Publish its lanes as `LANES_DUE`. */
-export function closeWaitsOf(runId: string): Statement<{ lane: string }> {
-  return closeWaits([runId], [], null);
+function closesWaits({ commit, hasWaits }: RunCommit): boolean {
+  const hasEnded = ['completed', 'failed', 'cancelled'].includes(commit.ending?.status ?? '');
+  return commit.withdrawn.length > 0 || (hasWaits && hasEnded);
 }
 
-/** The deliveries and approvals of these commits. They go after the statement that stamps the runs with `batchId`. */
-export function commitStatements(batchId: string, commits: RunCommit[]): Statement[] {
-  const deliveries = commits.flatMap(deliveriesFor);
-  const waits = commits.flatMap(({ run, commit }) => commit.waits.map((wait) => ({ run, wait })));
-  const closing = commits.filter(({ commit }) => commit.withdrawn.length > 0);
-  const withdrawn = closing.flatMap(({ commit }) => commit.withdrawn);
-  return [
-    ...(waits.length > 0 ? [insertApprovals(waits, batchId)] : []),
-    ...(deliveries.length > 0 ? [insertDeliveries(deliveries, batchId)] : []),
-    ...(closing.length > 0
-      ? [
-          closeWaits(
-            closing.map(({ run }) => run.id),
-            withdrawn,
-            batchId,
-          ),
-        ]
-      : []),
-  ];
-}
-
-/** Wakes the outbox and the deadline timer for a commit that was stored. */
-export function announceCommit(bus: Bus, run: RunInfo, commit: Commit): void {
-  const lanes = [...deliveriesFor({ run, commit }).map(({ to }) => laneOf(to)), ...commit.withdrawn.map(refreshLaneOf)];
-  if (lanes.length > 0) bus.publish(LANES_DUE, [...new Set(lanes)]);
-  if (commit.waits.length > 0) bus.publish(APPROVAL_DUE, 1000 * Math.min(...commit.waits.map(secondsUntilDue)));
+/** Stores a step's posts and waits in its own commit. Every process needs it, whether or not it talks to a chat. */
+export function createChatHook(bus: Bus): CommitHook {
+  return {
+    statements(commits, batchId) {
+      const statements: Statement[] = [];
+      const waits = commits.flatMap(({ run, commit }) => commit.waits.map((wait) => ({ run, wait })));
+      const deliveries = commits.flatMap(deliveriesFor);
+      const closing = commits.filter(closesWaits);
+      if (waits.length > 0) statements.push(insertApprovals(waits, batchId));
+      if (deliveries.length > 0) statements.push(insertDeliveries(deliveries, batchId));
+      if (closing.length > 0) statements.push(closeWaits(closing, batchId));
+      return statements;
+    },
+    committed(commits) {
+      const lanes = new Set(commits.flatMap(deliveriesFor).map(({ to }) => laneOf(to)));
+      for (const { run } of commits.filter(closesWaits)) lanes.add(refreshLaneOf(run.id));
+      if (lanes.size > 0) bus.publish(LANES_DUE, [...lanes]);
+      const due = commits.flatMap(({ commit }) => commit.waits.map(secondsUntilDue));
+      if (due.length > 0) bus.publish(APPROVAL_DUE, 1000 * Math.min(...due));
+    },
+  };
 }

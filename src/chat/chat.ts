@@ -1,0 +1,118 @@
+import type { Approvals } from '../approvals/approvals.ts';
+import { isAtRest, RUN_CHANGED, RUN_PREVIEW } from '../runs/run.ts';
+import type { Runs } from '../runs/runs.ts';
+import type { Threads } from '../runs/threads.ts';
+import { messageOf, Refusal } from '../support/errors.ts';
+import { type DeclaredInput, inputsOf } from '../workflow/inputs.ts';
+import type { Programs } from '../workflows/programs.ts';
+import type { Channel, CommandSpec, Connection } from './adapter.ts';
+import { builtInCommand, commandSpec } from './command-specs.ts';
+import { createHost } from './inbound/host.ts';
+import { createRateLimit } from './inbound/rate-limit.ts';
+import { type Listening, startListening } from './listening.ts';
+import { originOf } from './origin.ts';
+import { type OutboxOptions, startOutbox } from './outbox/outbox.ts';
+import { PLATFORMS } from './platforms.ts';
+import { createRouting, type Routing } from './routing.ts';
+import { createWorking } from './working.ts';
+
+export interface ChatOptions extends OutboxOptions {
+  runs: Runs;
+  threads: Threads;
+  programs: Programs;
+  approvals: Approvals;
+}
+
+export type PlatformState = Omit<Connection, 'state'> & {
+  platform: string;
+  /** `off`: no token is set. `standby`: another process listens. */
+  state: Connection['state'] | 'off' | 'standby';
+};
+
+export interface Chat {
+  routing: Routing;
+  /** Starts to receive events and to send what is due. A process that only serves the API or runs workers does not. */
+  start(): void;
+  states(): PlatformState[];
+  /** Where the platform cannot be asked, there are no channels and `problem` says why. */
+  channels(platform: string): Promise<{ channels: Channel[]; problem?: string }>;
+  commandSpecs(): Promise<CommandSpec[]>;
+  /** A platform's signed HTTP request. */
+  handleRequest(platform: string, request: Request): Promise<Response> | undefined;
+  /** Comes first at shutdown, so that runs can drain. */
+  stopListening(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+export function createChat(options: ChatOptions): Chat {
+  const { adapters, bus, programs } = options;
+  const routing = createRouting(options);
+  const working = createWorking(adapters);
+  const listening = new Map<string, Listening>();
+  const stops: (() => unknown)[] = [];
+
+  const publishedInputs = async (workflow: string): Promise<DeclaredInput[]> =>
+    inputsOf((await programs.published(workflow, { fresh: true })).program);
+
+  async function commandSpecs(): Promise<CommandSpec[]> {
+    const specs: CommandSpec[] = [builtInCommand];
+    for (const { name, description, workflow } of await routing.commands()) {
+      // The command of a workflow that is no longer published stays, and says so when it is used.
+      const inputs = await publishedInputs(workflow).catch((error) => {
+        if (error instanceof Refusal) return [];
+        throw error;
+      });
+      specs.push(commandSpec(name, description, inputs));
+    }
+    return specs;
+  }
+
+  async function stopListening(): Promise<void> {
+    const all = [...listening.values()];
+    listening.clear();
+    await Promise.all(all.map((each) => each.stop()));
+  }
+
+  return {
+    routing,
+    commandSpecs,
+    stopListening,
+    start() {
+      if (adapters.size === 0) return;
+      const outbox = startOutbox(options);
+      const inbound = { ...options, routing, working, rateLimit: createRateLimit(), inputsOf: publishedInputs };
+      for (const adapter of adapters.values()) {
+        const host = createHost({ ...inbound, adapter });
+        listening.set(adapter.platform, startListening({ ...options, adapter, host, commandSpecs }));
+      }
+      stops.push(
+        bus.on(RUN_PREVIEW, ({ run, preview }) => {
+          const origin = originOf(run);
+          if (origin) outbox.preview(run.id, origin, preview);
+        }),
+        bus.on(RUN_CHANGED, ({ id, status }) => (isAtRest(status) ? working.end(id) : working.renew(id))),
+        outbox.stop,
+        working.stop,
+      );
+    },
+    states: () =>
+      Object.keys(PLATFORMS).map((platform) => ({
+        platform,
+        ...(listening.get(platform)?.current()?.connection() ?? { state: adapters.has(platform) ? 'standby' : 'off' }),
+      })),
+    channels: async (platform) =>
+      adapters
+        .get(platform)
+        ?.reader.channels()
+        .then(
+          (channels) => ({ channels }),
+          (error) => ({ channels: [], problem: messageOf(error) }),
+        ) ?? { channels: [] },
+    handleRequest: (platform, request) => listening.get(platform)?.current()?.handleRequest?.(request),
+    async stop() {
+      await stopListening();
+      await Promise.all(stops.splice(0).map((stop) => stop()));
+      await Promise.all([...adapters.values()].map((adapter) => adapter.close?.()));
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { type DutyOptions, seekDuty } from '../cluster/duty.ts';
+import { startRoutine } from '../support/routine.ts';
+import { WORKFLOW_CHANGED } from '../workflows/workflows.ts';
+import type { ChatAdapter, ChatHost, CommandSpec, Listener } from './adapter.ts';
+import { ROUTING_CHANGED } from './routing.ts';
+
+export interface ListeningOptions extends Omit<DutyOptions, 'name' | 'onChange'> {
+  adapter: ChatAdapter;
+  host: ChatHost;
+  commandSpecs(): Promise<CommandSpec[]>;
+}
+
+export interface Listening {
+  /** Undefined while another process listens. */
+  current(): Listener | undefined;
+  stop(): Promise<void>;
+}
+
+const WATCH_MS = 1000;
+const REGISTER_MS = 60_000;
+
+/** Receives a platform's events, logs how its connection fares, and keeps its slash commands registered. */
+export function startListening({ adapter, host, commandSpecs, ...cluster }: ListeningOptions): Listening {
+  const { platform } = adapter;
+  const { bus, log } = cluster;
+  let listener: Listener | undefined;
+  let stopping: Promise<unknown> | undefined;
+  let registered = '';
+  let reported = '';
+
+  const registration = startRoutine({
+    name: `${platform} commands`,
+    everyMs: REGISTER_MS,
+    log,
+    async work() {
+      if (!adapter.registerCommands || listener?.connection().state !== 'connected') return;
+      const specs = await commandSpecs();
+      if (JSON.stringify(specs) === registered) return;
+      await adapter.registerCommands(specs);
+      registered = JSON.stringify(specs);
+    },
+  });
+
+  function report(): void {
+    const connection = listener?.connection();
+    if (!connection || JSON.stringify(connection) === reported) return;
+    reported = JSON.stringify(connection);
+    const { state, problem, botName } = connection;
+    log[problem ? (state === 'failed' ? 'error' : 'warn') : 'info']({ platform, botName }, problem ?? `${platform} is ${state}`);
+    registration.wake();
+  }
+
+  function listen(held: boolean): void {
+    stopping = Promise.allSettled([stopping, listener?.stop()]);
+    listener = held ? adapter.listen(host) : undefined;
+    registered = '';
+  }
+
+  const duty = adapter.listensAlone ? seekDuty({ ...cluster, name: platform, onChange: listen }) : void listen(true);
+  const watch = setInterval(report, WATCH_MS).unref();
+  const subscriptions = [bus.on(ROUTING_CHANGED, registration.wake), bus.on(WORKFLOW_CHANGED, registration.wake)];
+
+  return {
+    current: () => listener,
+    async stop() {
+      clearInterval(watch);
+      for (const unsubscribe of subscriptions) unsubscribe();
+      await duty?.stop();
+      listen(false);
+      await Promise.all([stopping, registration.stop()]);
+    },
+  };
+}

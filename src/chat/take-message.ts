@@ -1,0 +1,37 @@
+import type { Step } from '../engine/step.ts';
+import type { ChatContext } from '../engine/types.ts';
+import { isObject, type Json } from '../support/json.ts';
+import type { DeclaredInput } from '../workflow/inputs.ts';
+import { escapeMarkdown } from './text.ts';
+import type { ChatOrigin } from './origin.ts';
+import type { Reading } from './read-message.ts';
+
+/** The message's words, then its documents, as one text that any node can be given. */
+function wholeText(words: string, { documents, problems }: Reading): string {
+  return [
+    words,
+    ...documents.map(({ name, text }) => `[Attached file: ${name}]\n${text}\n[End of ${name}]`),
+    ...problems.map(({ name }) => `[Could not read all of ${name}]`),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** Completes a chat run's `input` and `chat` with names, files and the thread's earlier messages. */
+export async function takeMessage(step: Step, origin: ChatOrigin, inputs: DeclaredInput[]): Promise<{ input: Json; chat: ChatContext }> {
+  const { id, chat } = step.run;
+  let { input } = step.run;
+  // Reading changes nothing outside and can be repeated, so it needs no commit of its own.
+  const reading = await step.effect(() => step.services.messages.read(id, origin), { mode: 'local' });
+  const { userName, images, earlier, problems } = reading;
+  const notices = problems.map(({ name, reason }) => escapeMarkdown(`I could not read ${name}. ${reason}`));
+  if (notices.length > 0) step.post({ text: notices.join('\n') });
+
+  const slot = inputs.find(({ type }) => type === 'string');
+  if (origin.message && inputs.length === 0) input = wholeText(reading.text ?? String(input), reading);
+  else if (origin.message && slot && !slot.choices && isObject(input)) {
+    input = { ...input, [slot.name]: wholeText(reading.text ?? String(input[slot.name] ?? ''), reading) || input[slot.name] };
+  }
+  const user = chat.user && { ...chat.user, name: userName ?? chat.user.name };
+  return { input, chat: { ...chat, user, ...(images.length > 0 && { images }), ...(earlier.length > 0 && { earlier }) } };
+}
