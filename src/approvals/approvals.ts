@@ -21,7 +21,10 @@ export function createApprovals(options: TransitionOptions): Approvals {
   const { orm } = options.db;
 
   async function get(id: string): Promise<Approval> {
-    const columns = { ...getTableColumns(approvals), isOverdue: sql<boolean>`decided_at is null and expires_at <= now()` };
+    const columns = {
+      ...getTableColumns(approvals),
+      isOverdue: sql<boolean>`decided_at is null and expires_at <= now()`,
+    };
     const [approval] = isUuid(id) ? await orm.select(columns).from(approvals).where(eq(approvals.id, id)) : [];
     if (!approval) throw new Refusal('not_found', 'This request is no longer stored, or never was.');
     if (!approval.isOverdue) return approval;

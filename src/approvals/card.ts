@@ -1,7 +1,7 @@
 import type { Button, Card, ChatAdapter, Content, Span } from '../chat/adapter.ts';
 import { markdownContents, verbatimContents } from '../chat/contents.ts';
-import { shorten } from '../chat/text.ts';
 import { parseMarkdown } from '../chat/markdown/parse.ts';
+import { shorten } from '../chat/text.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import { LIMITS } from '../limits.ts';
 import { principalOf } from './policy.ts';

@@ -25,7 +25,17 @@ function remind({ id, request, reminders }: Approval): Statement<{ lane: string 
 }
 
 /** Sends reminders and times approvals out. It sleeps until the next is due, so waiting ones cost nothing. */
-export function watchDeadlines({ db, bus, log, approvals }: { db: Database; bus: Bus; log: Log; approvals: Approvals }): {
+export function watchDeadlines({
+  db,
+  bus,
+  log,
+  approvals,
+}: {
+  db: Database;
+  bus: Bus;
+  log: Log;
+  approvals: Approvals;
+}): {
   stop(): Promise<void>;
 } {
   let alarm: { at: number; timer: NodeJS.Timeout } | undefined;

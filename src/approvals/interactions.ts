@@ -16,7 +16,12 @@ function parseAction(action: string): { verb: Ballot['action'] | 'choose'; id: s
 
 function reasonForm(id: string, verb: 'approve' | 'reject'): Form {
   const title = verb === 'approve' ? 'Approve' : 'Reject';
-  return { id, title, submitLabel: title, fields: [{ name: 'reason', label: 'Reason', required: true, multiline: true }] };
+  return {
+    id,
+    title,
+    submitLabel: title,
+    fields: [{ name: 'reason', label: 'Reason', required: true, multiline: true }],
+  };
 }
 
 function editForm(id: string, value: string | undefined): Form {

@@ -15,7 +15,13 @@ export type Subject = {
 
 type Asked = { requesterName?: string };
 export type ApprovalRequest = ApprovalPolicy & Subject & Asked & { kind: 'approval' };
-export type AskRequest = Asked & { kind: 'ask'; message: string; choices: string[]; anyone: boolean; timeoutSeconds: number };
+export type AskRequest = Asked & {
+  kind: 'ask';
+  message: string;
+  choices: string[];
+  anyone: boolean;
+  timeoutSeconds: number;
+};
 
 /** Who acts on an approval. `id` is `slack:U…`, `discord:…` or `admin`. */
 export type Actor = { id: string; name: string };

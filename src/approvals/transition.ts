@@ -60,9 +60,14 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
 }
 
 /** False where the approval has changed since it was read, or its deadline says otherwise. */
-export async function applyChange({ db, bus, runs }: TransitionOptions, approval: Approval, change: Change): Promise<boolean> {
+export async function applyChange(
+  { db, bus, runs }: TransitionOptions,
+  approval: Approval,
+  change: Change,
+): Promise<boolean> {
   const { runId, workflow, stepKey } = approval;
-  const answer = change.verdict && (await runs.answerStatements([{ runId, workflow, stepKey, answer: change.verdict }]));
+  const answer =
+    change.verdict && (await runs.answerStatements([{ runId, workflow, stepKey, answer: change.verdict }]));
   const changed = await db.transaction(async (tx) => {
     // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
     const lock = statement`select from runs where id = ${runId}::uuid for update`;

@@ -64,6 +64,7 @@ export function commandSpec(name: string, description: string, inputs: DeclaredI
       choices: budget < 0 ? undefined : type === 'number' ? texts?.map(Number).filter(Number.isFinite) : texts,
     };
   });
-  if (inputs.length === 0) options.push({ name: FREE_TEXT, description: 'Your message', type: 'string', required: false });
+  if (inputs.length === 0)
+    options.push({ name: FREE_TEXT, description: 'Your message', type: 'string', required: false });
   return word(name, description, options.toSorted((a, b) => +b.required - +a.required).slice(0, MAX_OPTIONS));
 }

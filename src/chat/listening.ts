@@ -46,7 +46,10 @@ export function startListening({ adapter, host, commandSpecs, ...cluster }: List
     if (!connection || JSON.stringify(connection) === reported) return;
     reported = JSON.stringify(connection);
     const { state, problem, botName } = connection;
-    log[problem ? (state === 'failed' ? 'error' : 'warn') : 'info']({ platform, botName }, problem ?? `${platform} is ${state}`);
+    log[problem ? (state === 'failed' ? 'error' : 'warn') : 'info'](
+      { platform, botName },
+      problem ?? `${platform} is ${state}`,
+    );
     registration.wake();
   }
 

@@ -4,9 +4,9 @@ import { type Extractor, formatOf, megabytes, UnreadableFile } from '../knowledg
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
 import { type Attachment, type ChatAdapter, ChatError, type IncomingMessage } from './adapter.ts';
-import { shorten } from './text.ts';
 import type { ChatOrigin } from './origin.ts';
 import { nameOf } from './people.ts';
+import { shorten } from './text.ts';
 
 /** The slow part of a message, read after it was acknowledged. */
 export type Reading = {
@@ -43,29 +43,50 @@ function lastingCause(error: unknown): string {
 }
 
 export function createMessageReader({ adapters, files, extractor }: ReaderOptions): MessageReader {
-  async function readFile(adapter: ChatAdapter, runId: string, message: IncomingMessage, file: Attachment, into: Reading): Promise<void> {
+  async function readFile(
+    adapter: ChatAdapter,
+    runId: string,
+    message: IncomingMessage,
+    file: Attachment,
+    into: Reading,
+  ): Promise<void> {
     const { name } = file;
     const mediaType = file.mediaType.split(';')[0] ?? '';
     const isImage = IMAGE.test(mediaType);
-    const readAs = formatOf(name) ? name : mediaType.startsWith('text/') || mediaType === 'application/json' ? `${name}.txt` : undefined;
+    const readAs = formatOf(name)
+      ? name
+      : mediaType.startsWith('text/') || mediaType === 'application/json'
+        ? `${name}.txt`
+        : undefined;
     if (!isImage && !readAs) throw new UnreadableFile('I cannot read this kind of file.');
-    if (file.size > LIMITS.attachmentBytes) throw new UnreadableFile(`It is larger than ${megabytes(LIMITS.attachmentBytes)}.`);
+    if (file.size > LIMITS.attachmentBytes)
+      throw new UnreadableFile(`It is larger than ${megabytes(LIMITS.attachmentBytes)}.`);
     const bytes = await adapter.reader.download(file, message, LIMITS.attachmentBytes);
     if (isImage || !readAs) return void into.images.push(await files.store({ runId, name, mediaType, content: bytes }));
     const text = await (await extractor()).readText({ name: readAs, bytes });
     const room = LIMITS.attachmentTextChars - into.documents.reduce((sum, document) => sum + document.text.length, 0);
     if (room > 1) into.documents.push({ name, text: shorten(text, room) });
-    if (text.length > room) throw new UnreadableFile(`I read only the first ${LIMITS.attachmentTextChars} characters of a message's files.`);
+    if (text.length > room)
+      throw new UnreadableFile(`I read only the first ${LIMITS.attachmentTextChars} characters of a message's files.`);
   }
 
   return {
     async read(runId, { platform, person, message, joinsThread }) {
       const adapter = adapters.get(platform);
-      const reading: Reading = { userName: person && (await nameOf(adapter, person)), documents: [], images: [], problems: [], earlier: [] };
+      const reading: Reading = {
+        userName: person && (await nameOf(adapter, person)),
+        documents: [],
+        images: [],
+        problems: [],
+        earlier: [],
+      };
       if (!message) return reading;
       if (!adapter) {
         if (message.attachments.length === 0) return reading;
-        throw new StepError('fatal', `This worker cannot download files from ${platform}. Give every process the bot's token.`);
+        throw new StepError(
+          'fatal',
+          `This worker cannot download files from ${platform}. Give every process the bot's token.`,
+        );
       }
       if (message.markup) reading.text = await adapter.reader.plainText(message.markup).catch(() => undefined);
       if (joinsThread) {
@@ -73,7 +94,11 @@ export function createMessageReader({ adapters, files, extractor }: ReaderOption
           reading.problems.push({ name: 'the earlier messages', reason: lastingCause(error) });
           return [];
         });
-        reading.earlier = earlier.map(({ authorName, isOwn, text }) => ({ name: authorName, isOwn, text: shorten(text, 8000) }));
+        reading.earlier = earlier.map(({ authorName, isOwn, text }) => ({
+          name: authorName,
+          isOwn,
+          text: shorten(text, 8000),
+        }));
       }
       for (const [n, file] of message.attachments.entries()) {
         const reason =

@@ -83,7 +83,10 @@ export function createRouting({ db: { orm }, bus }: { db: Database; bus: Bus }):
     commands: async () => (await table()).commands,
     async putCommand(command) {
       if ((await table()).commands.filter(({ name }) => name !== command.name).length >= MAX_COMMANDS) {
-        throw new Refusal('invalid', `There are ${MAX_COMMANDS} commands, which is all that Discord allows. Delete one.`);
+        throw new Refusal(
+          'invalid',
+          `There are ${MAX_COMMANDS} commands, which is all that Discord allows. Delete one.`,
+        );
       }
       const write = orm.insert(commands).values(command).onConflictDoUpdate({ target: commands.name, set: command });
       await change(write.returning(), 'The command was not stored.');

@@ -2,9 +2,9 @@ import type { Step } from '../engine/step.ts';
 import type { ChatContext } from '../engine/types.ts';
 import { isObject, type Json } from '../support/json.ts';
 import type { DeclaredInput } from '../workflow/inputs.ts';
-import { escapeMarkdown } from './text.ts';
 import type { ChatOrigin } from './origin.ts';
 import type { Reading } from './read-message.ts';
+import { escapeMarkdown } from './text.ts';
 
 /** The message's words, then its documents, as one text that any node can be given. */
 function wholeText(words: string, { documents, problems }: Reading): string {
@@ -18,7 +18,11 @@ function wholeText(words: string, { documents, problems }: Reading): string {
 }
 
 /** Completes a chat run's `input` and `chat` with names, files and the thread's earlier messages. */
-export async function takeMessage(step: Step, origin: ChatOrigin, inputs: DeclaredInput[]): Promise<{ input: Json; chat: ChatContext }> {
+export async function takeMessage(
+  step: Step,
+  origin: ChatOrigin,
+  inputs: DeclaredInput[],
+): Promise<{ input: Json; chat: ChatContext }> {
   const { id, chat } = step.run;
   let { input } = step.run;
   // Reading changes nothing outside and can be repeated, so it needs no commit of its own.
@@ -30,8 +34,14 @@ export async function takeMessage(step: Step, origin: ChatOrigin, inputs: Declar
   const slot = inputs.find(({ type }) => type === 'string');
   if (origin.message && inputs.length === 0) input = wholeText(reading.text ?? String(input), reading);
   else if (origin.message && slot && !slot.choices && isObject(input)) {
-    input = { ...input, [slot.name]: wholeText(reading.text ?? String(input[slot.name] ?? ''), reading) || input[slot.name] };
+    input = {
+      ...input,
+      [slot.name]: wholeText(reading.text ?? String(input[slot.name] ?? ''), reading) || input[slot.name],
+    };
   }
   const user = chat.user && { ...chat.user, name: userName ?? chat.user.name };
-  return { input, chat: { ...chat, user, ...(images.length > 0 && { images }), ...(earlier.length > 0 && { earlier }) } };
+  return {
+    input,
+    chat: { ...chat, user, ...(images.length > 0 && { images }), ...(earlier.length > 0 && { earlier }) },
+  };
 }

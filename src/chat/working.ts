@@ -22,7 +22,10 @@ const LONGEST_MS = 10 * 60_000;
 export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Working {
   const clearing = new Set<Promise<unknown>>();
   const show = ({ platform, place, message }: ChatOrigin, on: boolean): Promise<unknown> | undefined =>
-    adapters.get(platform)?.sender.showWorking(place, on, message?.id).catch(() => {});
+    adapters
+      .get(platform)
+      ?.sender.showWorking(place, on, message?.id)
+      .catch(() => {});
 
   const indicators = new LRUCache<string, Indicator>({
     max: 10_000,

@@ -30,7 +30,14 @@ export const askNode = defineNode({
     if (choices.length > MAX_CHOICES) {
       throw new StepError('fatal', `A question has at most ${MAX_CHOICES} choices, and this has ${choices.length}.`);
     }
-    const request: AskRequest = { kind: 'ask', message: step.text(question), choices, anyone, timeoutSeconds, requesterName: step.run.chat.user?.name };
+    const request: AskRequest = {
+      kind: 'ask',
+      message: step.text(question),
+      choices,
+      anyone,
+      timeoutSeconds,
+      requesterName: step.run.chat.user?.name,
+    };
     step.setInput({ question: request.message, choices });
     const { decision, value, byName } = (await step.wait(request)) as Verdict;
     if (decision !== 'approve') return { port: 'timeout', output: null, lastOutput: 'Nobody answered in time.' };

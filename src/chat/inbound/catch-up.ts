@@ -22,8 +22,13 @@ export async function placesToCatchUp({ db, routing, adapter }: Inbound): Promis
       group by thread_id order by 1 desc limit ${MAX_CONVERSATIONS})`);
   const conversations = recent.flatMap(({ origin: { place, message } }) => {
     const { opens: _, ...where } = place;
-    return message && (place.thread || place.isDirect) ? [{ place: where, after: Math.max(message.sentAt - 1, earliest) }] : [];
+    return message && (place.thread || place.isDirect)
+      ? [{ place: where, after: Math.max(message.sentAt - 1, earliest) }]
+      : [];
   });
-  const channels = bound.map(({ channel, createdAt }) => ({ place: { channel }, after: Math.max(createdAt.getTime(), earliest) }));
+  const channels = bound.map(({ channel, createdAt }) => ({
+    place: { channel },
+    after: Math.max(createdAt.getTime(), earliest),
+  }));
   return [...channels, ...conversations];
 }

@@ -42,7 +42,9 @@ export function readWords(inputs: DeclaredInput[], words: string): Given {
   const given: Given = new Map();
   let rest = words
     .replace(PAIR, (pair, name: string, quoted?: string, bare?: string) => {
-      const input = inputs.find((each) => each.name === name) ?? inputs.find((each) => each.name.toLowerCase() === name.toLowerCase());
+      const input =
+        inputs.find((each) => each.name === name) ??
+        inputs.find((each) => each.name.toLowerCase() === name.toLowerCase());
       if (!input) return pair;
       given.set(input.name, quoted ?? bare ?? '');
       return '';
@@ -58,7 +60,11 @@ export function readWords(inputs: DeclaredInput[], words: string): Given {
   }
   const unfilled = open.filter(({ name }) => !given.has(name));
   const taker = unfilled.find(isText) ?? unfilled[0];
-  if (rest && !taker) throw new Refusal('invalid', `No input is left for "${shorten(rest, 80)}". Put a value with spaces in quotes: name="two words".`);
+  if (rest && !taker)
+    throw new Refusal(
+      'invalid',
+      `No input is left for "${shorten(rest, 80)}". Put a value with spaces in quotes: name="two words".`,
+    );
   if (rest && taker) given.set(taker.name, rest);
   return given;
 }
@@ -78,7 +84,8 @@ export function inputForm(
 ): Form | undefined {
   const typed = (input: DeclaredInput): string => toText(given.get(input.name));
   const shown = inputs.length <= limits.formFields ? inputs : inputs.filter((input) => isNeeded(input) || typed(input));
-  if (shown.length > limits.formFields || shown.some((input) => typed(input).length > limits.formValue)) return undefined;
+  if (shown.length > limits.formFields || shown.some((input) => typed(input).length > limits.formValue))
+    return undefined;
   const fields = shown.map((input) => {
     const choices = listedChoices(input);
     const value = typed(input) || toText(input.default);

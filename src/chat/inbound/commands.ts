@@ -4,9 +4,9 @@ import type { DeclaredInput } from '../../workflow/inputs.ts';
 import type { Answer, ChatAdapter, CommandCall, Submission } from '../adapter.ts';
 import { builtInCommand, FREE_TEXT } from '../command-specs.ts';
 import { markdownContents } from '../contents.ts';
-import { shorten } from '../text.ts';
 import type { Visit } from '../people.ts';
 import type { Binding } from '../routing.ts';
+import { shorten } from '../text.ts';
 import { type Given, inputForm, problemsWith, readOptions, readWords, toInput } from './command-input.ts';
 import type { Inbound } from './context.ts';
 import { mayUse, NOT_ALLOWED, overLimit, startRun } from './start-run.ts';
@@ -41,11 +41,20 @@ async function permittedBinding(inbound: Inbound, visit: Visit): Promise<Binding
 /** The same words for a workflow that does not exist and one that is not allowed here, so that neither is revealed. */
 async function checkAllowed(inbound: Inbound, visit: Visit, binding: Binding | undefined, slug: string): Promise<void> {
   if ((await workflowsHere(inbound, visit, binding)).includes(slug)) return;
-  throw new Refusal('not_found', 'No workflow of that name can run here. "/threadloom workflows" lists those that can.');
+  throw new Refusal(
+    'not_found',
+    'No workflow of that name can run here. "/threadloom workflows" lists those that can.',
+  );
 }
 
 /** The result is an ordinary message in the channel, so it arrives however long after the command. */
-async function run(inbound: Inbound, call: Call, binding: Binding | undefined, workflow: string, input: Json): Promise<Answer> {
+async function run(
+  inbound: Inbound,
+  call: Call,
+  binding: Binding | undefined,
+  workflow: string,
+  input: Json,
+): Promise<Answer> {
   const { adapter } = inbound;
   const limited = overLimit(inbound, call, binding, Date.now());
   if (limited) return privately(adapter, limited.notice);
@@ -54,7 +63,12 @@ async function run(inbound: Inbound, call: Call, binding: Binding | undefined, w
   return privately(adapter, `Started \`${workflow}\`. The result will appear here.`);
 }
 
-async function runOrAsk(inbound: Inbound, call: CommandCall, binding: Binding | undefined, workflow: string): Promise<Answer> {
+async function runOrAsk(
+  inbound: Inbound,
+  call: CommandCall,
+  binding: Binding | undefined,
+  workflow: string,
+): Promise<Answer> {
   const inputs = await inbound.inputsOf(workflow);
   if (inputs.length === 0) return run(inbound, call, binding, workflow, call.text ?? call.options?.[FREE_TEXT] ?? '');
   const given: Given = call.text === undefined ? readOptions(inputs, call.options ?? {}) : readWords(inputs, call.text);

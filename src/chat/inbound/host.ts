@@ -1,16 +1,19 @@
 import { answerClick, answerForm } from '../../approvals/interactions.ts';
 import { statement } from '../../db/database.ts';
 import type { Answer, ChatHost, ThumbsDown } from '../adapter.ts';
-import { escapeMarkdown } from '../text.ts';
 import { laneOf } from '../outbox/delivery.ts';
 import { principalName } from '../people.ts';
+import { escapeMarkdown } from '../text.ts';
 import { placesToCatchUp } from './catch-up.ts';
 import { answerCommand, answerRunForm, privately, RUN_FORM } from './commands.ts';
 import type { Inbound } from './context.ts';
 import { createMessageHandler } from './messages.ts';
 import { isForThePerson } from './start-run.ts';
 
-async function markRun({ db, adapter: { platform } }: Inbound, { place, messageId, person, removed }: ThumbsDown): Promise<void> {
+async function markRun(
+  { db, adapter: { platform } }: Inbound,
+  { place, messageId, person, removed }: ThumbsDown,
+): Promise<void> {
   // A reaction may not say which thread its message is in, so all of the channel's lanes are searched.
   const channel = laneOf({ platform, place: { channel: place.channel } });
   const who = principalName(platform, person.id);
@@ -37,7 +40,11 @@ export function createHost(inbound: Inbound): ChatHost {
     onMessage: createMessageHandler(inbound),
     onClick: (click) => orRefusal(answerClick(approvals, adapter, click)),
     onSubmit: (submission) =>
-      orRefusal(submission.form.startsWith(RUN_FORM) ? answerRunForm(inbound, submission) : answerForm(approvals, adapter, submission)),
+      orRefusal(
+        submission.form.startsWith(RUN_FORM)
+          ? answerRunForm(inbound, submission)
+          : answerForm(approvals, adapter, submission),
+      ),
     onCommand: (call) => orRefusal(answerCommand(inbound, call)),
     onThumbsDown: (reaction) => markRun(inbound, reaction),
     placesToCatchUp: () => placesToCatchUp(inbound),

@@ -3,11 +3,11 @@ import { dedupeHash } from '../../runs/accept.ts';
 import { createBatcher } from '../../support/batcher.ts';
 import type { Json } from '../../support/json.ts';
 import type { IncomingMessage, Place } from '../adapter.ts';
-import { escapeMarkdown, shorten } from '../text.ts';
 import type { ChatOrigin } from '../origin.ts';
 import { queueDelivery } from '../outbox/delivery.ts';
 import { memberOf, type Visit } from '../people.ts';
 import type { Binding } from '../routing.ts';
+import { escapeMarkdown, shorten } from '../text.ts';
 import { problemsWith, readWords, toInput } from './command-input.ts';
 import { splitWord, usage } from './commands.ts';
 import type { Inbound } from './context.ts';
@@ -33,10 +33,15 @@ function replyPlace(message: IncomingMessage, binding: Binding | undefined): Pla
   return { ...place, thread: message.id, opens: shorten(text.replace(/\s+/g, ' ').trim(), 80) || 'Conversation' };
 }
 
-async function answersQuestion({ approvals, adapter }: Inbound, { message, origin, key, standing }: Arrival): Promise<boolean> {
+async function answersQuestion(
+  { approvals, adapter }: Inbound,
+  { message, origin, key, standing }: Arrival,
+): Promise<boolean> {
   if (!message.text.trim() || (message.addressesOther && !message.mentionsBot)) return false;
   for (const id of standing.questions) {
-    const value = message.markup ? await adapter.reader.plainText(message.markup).catch(() => message.text) : message.text;
+    const value = message.markup
+      ? await adapter.reader.plainText(message.markup).catch(() => message.text)
+      : message.text;
     try {
       await approvals.vote(await approvals.get(id), await memberOf(adapter, origin), { action: 'approve', value }, key);
       return true;
@@ -49,10 +54,14 @@ async function answersQuestion({ approvals, adapter }: Inbound, { message, origi
 }
 
 /** `run <workflow> …` after a mention. Any other sentence that starts with "run" is an ordinary message. */
-async function namedRun(inbound: Inbound, { message, origin, binding }: Arrival): Promise<{ workflow: string; input: Json } | undefined> {
+async function namedRun(
+  inbound: Inbound,
+  { message, origin, binding }: Arrival,
+): Promise<{ workflow: string; input: Json } | undefined> {
   const [word, rest] = splitWord(message.text);
   const [workflow, text] = splitWord(rest);
-  if (!message.mentionsBot || word !== 'run' || !(await workflowsHere(inbound, origin, binding)).includes(workflow)) return undefined;
+  if (!message.mentionsBot || word !== 'run' || !(await workflowsHere(inbound, origin, binding)).includes(workflow))
+    return undefined;
   const inputs = await inbound.inputsOf(workflow);
   if (inputs.length === 0) return { workflow, input: text };
   const given = readWords(inputs, text);
@@ -123,7 +132,10 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
       return escapeMarkdown(error.message);
     });
     if (text === undefined) return;
-    await queueDelivery(inbound, text ? { kind: 'post', to: origin, key, post: { text } } : { kind: 'receipt', to: origin, key });
+    await queueDelivery(
+      inbound,
+      text ? { kind: 'post', to: origin, key, post: { text } } : { kind: 'receipt', to: origin, key },
+    );
   }
 
   // A message joins its thread's line before anything is awaited. One that may open a thread stands in two lines, since

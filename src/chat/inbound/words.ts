@@ -1,10 +1,10 @@
 import { statement } from '../../db/database.ts';
 import { Refusal } from '../../support/errors.ts';
 import { builtInCommand } from '../command-specs.ts';
-import { escapeMarkdown } from '../text.ts';
 import type { ChatOrigin } from '../origin.ts';
 import type { Visit } from '../people.ts';
 import type { Binding, Command } from '../routing.ts';
+import { escapeMarkdown } from '../text.ts';
 import type { Inbound } from './context.ts';
 import { unboundNotice } from './start-run.ts';
 
@@ -39,15 +39,20 @@ async function liveRuns({ db, adapter }: Inbound, { place, person }: Visit): Pro
             or starts_with(thread_id, ${`${adapter.platform}:`}) and strpos(origin::text, ${`"channel":${JSON.stringify(place.channel)}`}) > 0)
           order by id desc limit 500`,
   );
-  const isOwnHere = ({ origin }: LiveRun): boolean => origin?.person?.id === person.id && origin.place.channel === place.channel;
+  const isOwnHere = ({ origin }: LiveRun): boolean =>
+    origin?.person?.id === person.id && origin.place.channel === place.channel;
   return runs.filter((run) => run.threadId === threadId || isOwnHere(run));
 }
 
 const help: Word = async (inbound, visit, binding) => {
   const words = builtInCommand.subcommands.map(({ name, description }) => `- \`${name}\`: ${description}`);
-  const commands = (await commandsHere(inbound, visit)).map(({ name, description }) => `- \`/${name}\`: ${escapeMarkdown(description)}`);
+  const commands = (await commandsHere(inbound, visit)).map(
+    ({ name, description }) => `- \`/${name}\`: ${escapeMarkdown(description)}`,
+  );
   return [
-    binding ? `Mention me, and \`${binding.workflow}\` answers.` : unboundNotice(inbound.adapter.platform, visit.place.channel),
+    binding
+      ? `Mention me, and \`${binding.workflow}\` answers.`
+      : unboundNotice(inbound.adapter.platform, visit.place.channel),
     `These words work after \`/threadloom\`, or after a mention:\n${words.join('\n')}`,
     ...(commands.length > 0 ? [`Commands:\n${commands.join('\n')}`] : []),
   ].join('\n\n');
@@ -69,7 +74,8 @@ const reset: Word = async ({ threads, adapter }, { place }) => {
 const cancel: Word = async (inbound, visit) => {
   const live = await liveRuns(inbound, visit);
   const own = live.filter(({ origin }) => origin?.person?.id === visit.person.id);
-  if (own.length === 0) return live.length > 0 ? 'Only the person who started a run can cancel it.' : 'There is nothing to cancel here.';
+  if (own.length === 0)
+    return live.length > 0 ? 'Only the person who started a run can cancel it.' : 'There is nothing to cancel here.';
   // Newest first, so that no queued run starts when the one ahead of it is cancelled.
   for (const { id } of own) {
     await inbound.runs.cancel(id).catch((error) => {
@@ -81,7 +87,9 @@ const cancel: Word = async (inbound, visit) => {
 
 const status: Word = async (inbound, visit) => {
   const live = await liveRuns(inbound, visit);
-  const lines = live.slice(0, 10).map(({ id, workflow, status }) => `- \`${workflow}\` is ${STATUS_WORDS[status]} (run \`${id}\`)`);
+  const lines = live
+    .slice(0, 10)
+    .map(({ id, workflow, status }) => `- \`${workflow}\` is ${STATUS_WORDS[status]} (run \`${id}\`)`);
   if (live.length > lines.length) lines.push(`- and ${live.length - lines.length} more`);
   return lines.join('\n') || 'Nothing is running or waiting here.';
 };
