@@ -292,6 +292,7 @@ CREATE UNIQUE INDEX "deliveries_once" ON "deliveries" USING btree ("key") WHERE 
 CREATE INDEX "deliveries_open" ON "deliveries" USING btree ("lane","status","seq") WHERE status in ('pending', 'preview');--> statement-breakpoint
 CREATE INDEX "deliveries_by_lane" ON "deliveries" USING btree ("lane","seq");--> statement-breakpoint
 CREATE INDEX "deliveries_by_run" ON "deliveries" USING btree ("run_id") WHERE run_id is not null;--> statement-breakpoint
+CREATE INDEX "deliveries_by_message" ON "deliveries" USING gin ("message_ids") WHERE run_id is not null and status = 'sent';--> statement-breakpoint
 CREATE INDEX "deliveries_failed" ON "deliveries" USING btree ("seq") WHERE status = 'failed';--> statement-breakpoint
 CREATE INDEX "files_by_run" ON "files" USING btree ("run_id");--> statement-breakpoint
 CREATE INDEX "knowledge_chunks_hash" ON "knowledge_chunks" USING btree ("hash","base_id");--> statement-breakpoint

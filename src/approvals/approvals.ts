@@ -2,7 +2,6 @@ import { and, desc, eq, getTableColumns, lt, sql } from 'drizzle-orm';
 import { validate as isUuid } from 'uuid';
 import { type Approval, approvals } from '../db/schema/approvals.ts';
 import { Refusal } from '../support/errors.ts';
-import { editableText } from './card.ts';
 import { applyChange, type TransitionOptions } from './transition.ts';
 import { ADMIN, type Ballot, changeFor, checkVoter, type Member, timeoutOf } from './vote.ts';
 
@@ -55,25 +54,5 @@ export function createApprovals(options: TransitionOptions): Approvals {
         if (!change || (await applyChange(options, approval, { ...change, receipt }))) return;
       }
     },
-  };
-}
-
-/** An approval as the API shows it. */
-export function approvalView(approval: Approval) {
-  const { id, kind, runId, nodeId, workflow, threadId, status, request, requester, votes, verdict } = approval;
-  const policy =
-    request.kind === 'ask'
-      ? { choices: request.choices, approvers: [], quorum: 1, askReason: false }
-      : { tool: request.tool, approvers: request.approvers, quorum: request.quorum, askReason: request.askReason };
-  return {
-    ...{ id, kind, runId, nodeId, workflow, threadId, status, message: request.message, ...policy, requester, votes },
-    value: verdict?.value ?? editableText(approval) ?? null,
-    decision: verdict?.decision ?? null,
-    by: verdict?.by ?? null,
-    byName: verdict?.byName ?? null,
-    comment: verdict?.comment ?? null,
-    createdAt: approval.createdAt.toISOString(),
-    expiresAt: approval.expiresAt.toISOString(),
-    decidedAt: approval.decidedAt?.toISOString() ?? null,
   };
 }

@@ -1,16 +1,32 @@
 import { and, desc, eq, gte, lt } from 'drizzle-orm';
 import type { Database } from '../db/database.ts';
-import { audit } from '../db/schema/approvals.ts';
-import type { Json } from '../support/json.ts';
+import { APPROVAL_STATUSES, AUDIT_ACTIONS, audit } from '../db/schema/approvals.ts';
+import { anyJson } from '../workflow/fields.ts';
+import { z } from 'zod';
 
 export type AuditFilter = { workflow?: string; runId?: string; from?: Date; to?: Date; cursor?: number; limit: number };
 
-const COLUMNS = [
-  ...['id', 'at', 'action', 'status', 'actor', 'actorName', 'requester', 'requesterName', 'workflow', 'runId'],
-  ...['nodeId', 'approvalId', 'message', 'tool', 'value', 'comment'],
-];
+export const auditEntrySchema = z.object({
+  id: z.int(),
+  at: z.iso.datetime(),
+  action: z.enum(AUDIT_ACTIONS),
+  status: z.enum(APPROVAL_STATUSES).describe("The approval's status after this action"),
+  actor: z.string().nullable(),
+  actorName: z.string().nullable(),
+  requester: z.string().nullable(),
+  requesterName: z.string().nullable(),
+  workflow: z.string(),
+  runId: z.uuid(),
+  nodeId: z.string(),
+  approvalId: z.uuid(),
+  message: z.string(),
+  tool: z.object({ name: z.string(), arguments: anyJson() }).nullable(),
+  value: z.string().nullable(),
+  comment: z.string().nullable(),
+});
+export type AuditEntry = z.infer<typeof auditEntrySchema>;
 
-export type AuditEntry = { id: number } & Record<string, Json>;
+const COLUMNS = Object.keys(auditEntrySchema.shape);
 
 /** Newest first. */
 export async function readAudit(db: Database, filter: AuditFilter): Promise<AuditEntry[]> {

@@ -1,0 +1,114 @@
+import { Readable } from 'node:stream';
+import { z } from 'zod';
+import type { Approvals } from '../../approvals/approvals.ts';
+import { auditCsv, auditEntrySchema, readAudit } from '../../approvals/audit.ts';
+import { editableText } from '../../approvals/card.ts';
+import type { Database } from '../../db/database.ts';
+import { APPROVAL_STATUSES, type Approval } from '../../db/schema/approvals.ts';
+import { anyJson } from '../../workflow/fields.ts';
+import { page, pageOf, pageQuery, plainText, type Route, route } from '../route.ts';
+
+const actor = z.object({ id: z.string(), name: z.string() });
+
+export const approvalSchema = z.object({
+  id: z.uuid(),
+  kind: z.enum(['approval', 'ask']),
+  runId: z.uuid(),
+  nodeId: z.string(),
+  workflow: z.string(),
+  threadId: z.string().nullable(),
+  status: z.enum(APPROVAL_STATUSES),
+  message: z.string(),
+  tool: z.object({ name: z.string(), arguments: anyJson() }).optional(),
+  value: z.string().nullable().describe('The editable text as it stands, or the answer to a question'),
+  choices: z.array(z.string()).optional(),
+  approvers: z.array(z.string()),
+  quorum: z.int(),
+  askReason: z.boolean(),
+  requester: actor.nullable(),
+  votes: z.array(actor),
+  decision: z.enum(['approve', 'reject', 'timeout']).nullable(),
+  by: z.string().nullable(),
+  byName: z.string().nullable(),
+  comment: z.string().nullable(),
+  createdAt: z.iso.datetime(),
+  expiresAt: z.iso.datetime(),
+  decidedAt: z.iso.datetime().nullable(),
+});
+export type ApprovalView = z.infer<typeof approvalSchema>;
+
+export function approvalView(approval: Approval): ApprovalView {
+  const { id, kind, runId, nodeId, workflow, threadId, status, request, requester, votes, verdict } = approval;
+  const policy =
+    request.kind === 'ask'
+      ? { choices: request.choices, approvers: [], quorum: 1, askReason: false }
+      : { tool: request.tool, approvers: request.approvers, quorum: request.quorum, askReason: request.askReason };
+  return {
+    ...{ id, kind, runId, nodeId, workflow, threadId, status, message: request.message, ...policy, requester, votes },
+    ...{ decision: null, by: null, byName: null, comment: null, ...verdict },
+    value: verdict?.value ?? editableText(approval) ?? null,
+    createdAt: approval.createdAt.toISOString(),
+    expiresAt: approval.expiresAt.toISOString(),
+    decidedAt: approval.decidedAt?.toISOString() ?? null,
+  };
+}
+
+const params = z.object({ id: z.string() });
+
+const listQuery = z.object({
+  status: z.enum(APPROVAL_STATUSES).optional(),
+  runId: z.uuid().optional(),
+  limit: pageQuery.limit,
+  cursor: z.uuid().optional(),
+});
+
+const decision = z.strictObject({
+  decision: z.enum(['approve', 'reject']),
+  comment: z.string().max(4000).nullish(),
+  value: z.string().nullish().describe('The text as edited, or the answer to a question'),
+});
+
+const moment = z.union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be like 2027-01-31 or 2027-01-31T09:00:00Z');
+
+const auditQuery = z.object({
+  format: z.enum(['json', 'csv']).default('json').describe('CSV holds every matching entry, not one page'),
+  workflow: plainText(64).optional(),
+  runId: z.uuid().optional(),
+  from: moment.optional(),
+  to: moment.optional().describe('Not included'),
+  limit: pageQuery.limit,
+  cursor: z.coerce.number().int().min(1).optional(),
+});
+
+export function approvalRoutes({ db, approvals }: { db: Database; approvals: Approvals }): Route[] {
+  const path = '/api/approvals/:id';
+  return [
+    route(
+      { method: 'get', path: '/api/approvals', summary: 'List approvals and questions, newest first', query: listQuery, answer: pageOf(approvalSchema) },
+      async ({ query }) => {
+        const found = await approvals.list({ ...query, limit: query.limit + 1 });
+        return page(found.map(approvalView), query.limit, ({ id }) => id);
+      },
+    ),
+    route({ method: 'get', path, summary: 'Read an approval', params, answer: approvalSchema }, async ({ params: { id } }) =>
+      approvalView(await approvals.get(id)),
+    ),
+    route(
+      { method: 'post', path, summary: 'Decide an approval or answer a question; 409 once decided', params, body: decision, answer: approvalSchema },
+      async ({ params: { id }, body }) => {
+        const ballot = { action: body.decision, comment: body.comment ?? undefined, value: body.value ?? undefined };
+        await approvals.vote(await approvals.get(id), 'admin', ballot);
+        return approvalView(await approvals.get(id));
+      },
+    ),
+    route(
+      { method: 'get', path: '/api/audit', summary: 'Every vote, edit and outcome, newest first', query: auditQuery, answer: pageOf(auditEntrySchema) },
+      async ({ query: { format, from, to, limit, ...rest } }) => {
+        const filter = { ...rest, from: from ? new Date(from) : undefined, to: to ? new Date(to) : undefined };
+        if (format === 'json') return page(await readAudit(db, { ...filter, limit: limit + 1 }), limit, ({ id }) => String(id));
+        const headers = { 'content-type': 'text/csv; charset=utf-8', 'content-disposition': 'attachment; filename="audit.csv"' };
+        return new Response(Readable.toWeb(Readable.from(auditCsv(db, filter))) as ReadableStream, { headers });
+      },
+    ),
+  ];
+}

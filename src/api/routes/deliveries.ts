@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { type Delivery, listDeliveries, retryDelivery } from '../../chat/outbox/records.ts';
+import { markedRuns } from '../../chat/thumbs-down.ts';
+import type { Bus } from '../../cluster/bus.ts';
+import type { Database } from '../../db/database.ts';
+import { DELIVERY_STATUSES } from '../../db/schema/chat.ts';
+import { page, pageOf, pageQuery, type Route, route } from '../route.ts';
+
+const deliverySchema = z.object({
+  id: z.uuid(),
+  seq: z.int(),
+  runId: z.uuid().nullable(),
+  kind: z.string(),
+  status: z.enum(DELIVERY_STATUSES),
+  platform: z.string(),
+  channel: z.string(),
+  thread: z.string().nullable(),
+  failures: z.int(),
+  error: z.string().nullable(),
+  createdAt: z.iso.datetime(),
+});
+export type DeliveryView = z.infer<typeof deliverySchema>;
+
+function view({ id, seq, runId, kind, status, platform, target, failures, error, createdAt }: Delivery): DeliveryView {
+  const { channel, thread = null } = target.place;
+  return { id, seq, runId, kind, status, platform, channel, thread, failures, error, createdAt: createdAt.toISOString() };
+}
+
+const listQuery = z.object({
+  status: z.enum(DELIVERY_STATUSES).optional(),
+  runId: z.uuid().optional(),
+  limit: pageQuery.limit,
+  cursor: z.coerce.number().int().min(1).optional(),
+});
+
+const markSchema = z.object({ runId: z.uuid(), workflow: z.string(), person: z.string(), createdAt: z.iso.datetime() });
+const markQuery = z.object({ limit: pageQuery.limit, cursor: z.uuid().optional() });
+
+export function deliveryRoutes({ db, bus }: { db: Database; bus: Bus }): Route[] {
+  return [
+    route(
+      { method: 'get', path: '/api/deliveries', summary: 'List what was sent or is to be sent to a chat', query: listQuery, answer: pageOf(deliverySchema) },
+      async ({ query }) => {
+        const found = await listDeliveries(db, { ...query, limit: query.limit + 1 });
+        return page(found.map(view), query.limit, ({ seq }) => String(seq));
+      },
+    ),
+    route(
+      { method: 'post', path: '/api/deliveries/:id/retry', summary: 'Try a failed delivery again', params: z.object({ id: z.uuid() }), answer: deliverySchema },
+      async ({ params: { id } }) => view(await retryDelivery({ db, bus }, id)),
+    ),
+    route(
+      { method: 'get', path: '/api/thumbs-down', summary: 'List the runs whose reply got a thumbs-down', query: markQuery, answer: pageOf(markSchema) },
+      async ({ query }) => {
+        const found = await markedRuns(db, { ...query, limit: query.limit + 1 });
+        const marks = found.map((mark) => ({ ...mark, createdAt: mark.createdAt.toISOString() }));
+        return page(marks, query.limit, ({ runId }) => runId);
+      },
+    ),
+  ];
+}

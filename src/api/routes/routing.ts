@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { CHANNEL } from '../../approvals/policy.ts';
+import { bindingSettings } from '../../chat/binding-settings.ts';
+import type { Chat } from '../../chat/chat.ts';
+import { builtInCommand } from '../../chat/command-specs.ts';
+import { PLATFORMS } from '../../chat/platforms.ts';
+import type { Binding } from '../../chat/routing.ts';
+import type { Workflows } from '../../workflows/workflows.ts';
+import { page, pageOf, plainText, type Route, route } from '../route.ts';
+import { slugSchema } from './workflows.ts';
+
+const bindingParams = z.object({
+  platform: z.enum(Object.keys(PLATFORMS)),
+  channel: z.string().regex(/^(default|[A-Z0-9][A-Z0-9_]{0,39})$/, 'must be "default" or a channel\'s id, not its name. GET /api/channels lists the ids.'),
+});
+const bindingBody = bindingSettings.extend({ workflow: slugSchema, workflows: z.array(slugSchema).max(100).default([]) });
+const bindingSchema = bindingBody.extend(bindingParams.shape);
+export type BindingView = z.infer<typeof bindingSchema>;
+
+const commandParams = z.object({
+  name: z
+    .string()
+    .regex(/^[\p{Ll}\p{Lo}\p{N}_-]{1,31}$/u, 'must be 1 to 31 lower-case letters, digits, "-" or "_", with no slash.')
+    .refine((name) => name !== builtInCommand.name, 'is the built-in command. Choose another name.'),
+});
+const commandBody = z.strictObject({
+  workflow: slugSchema,
+  description: plainText(100).optional(),
+  channels: z
+    .array(z.string().regex(CHANNEL, 'must be slack:<channel id> or discord:<channel id>.'))
+    .max(500)
+    .default([])
+    .describe('Where the command works. With none, everywhere'),
+});
+const commandSchema = commandBody.required().extend({ name: z.string() });
+export type CommandView = z.infer<typeof commandSchema>;
+
+const view = ({ createdAt: _, ...binding }: Binding): BindingView => binding;
+
+/** Which workflow answers where. */
+export function routingRoutes({ chat, workflows }: { chat: Chat; workflows: Workflows }): Route[] {
+  const { routing } = chat;
+  const binding = { path: '/api/bindings/:platform/:channel', params: bindingParams };
+  const command = { path: '/api/commands/:name', params: commandParams };
+  return [
+    route({ method: 'get', path: '/api/bindings', summary: 'List the bindings', answer: pageOf(bindingSchema) }, async () =>
+      page((await routing.bindings()).map(view)),
+    ),
+    route(
+      { ...binding, method: 'put', summary: 'Bind a channel to a workflow; `default` catches the rest', body: bindingBody, answer: bindingSchema },
+      async ({ params, body }) => {
+        for (const slug of [body.workflow, ...body.workflows]) await workflows.get(slug);
+        return view(await routing.bind({ ...params, ...body }));
+      },
+    ),
+    route({ ...binding, method: 'delete', summary: 'Unbind a channel' }, ({ params }) => routing.unbind(params.platform, params.channel)),
+    route({ method: 'get', path: '/api/commands', summary: 'List the slash commands', answer: pageOf(commandSchema) }, async () =>
+      page(await routing.commands()),
+    ),
+    route(
+      { method: 'get', path: '/api/commands/specs', summary: 'Every slash command with its options, as the platforms are told', answer: pageOf(z.unknown()) },
+      async () => page(await chat.commandSpecs()),
+    ),
+    route(
+      { ...command, method: 'put', summary: 'Make a workflow a slash command on both platforms', body: commandBody, answer: commandSchema },
+      async ({ params: { name }, body }) => {
+        await workflows.get(body.workflow);
+        const saved = { name, ...body, description: body.description?.trim() || `Run ${body.workflow}` };
+        await routing.putCommand(saved);
+        return saved;
+      },
+    ),
+    route({ ...command, method: 'delete', summary: 'Remove a slash command' }, ({ params }) => routing.removeCommand(params.name)),
+  ];
+}

@@ -1,0 +1,32 @@
+import { and, desc, eq, lt, ne } from 'drizzle-orm';
+import type { Bus } from '../../cluster/bus.ts';
+import type { Database } from '../../db/database.ts';
+import { deliveries } from '../../db/schema/chat.ts';
+import { Refusal } from '../../support/errors.ts';
+import { LANES_DUE } from './delivery.ts';
+
+export type Delivery = typeof deliveries.$inferSelect;
+type Filter = { status?: Delivery['status']; runId?: string; cursor?: number; limit: number };
+
+/** Newest first. */
+export function listDeliveries(db: Database, { status, runId, cursor, limit }: Filter): Promise<Delivery[]> {
+  const where = and(
+    ne(deliveries.kind, 'receipt'),
+    status && eq(deliveries.status, status),
+    runId ? eq(deliveries.runId, runId) : undefined,
+    cursor ? lt(deliveries.seq, cursor) : undefined,
+  );
+  return db.orm.select().from(deliveries).where(where).orderBy(desc(deliveries.seq)).limit(limit);
+}
+
+/** Goes on from the first message that did not arrive. */
+export async function retryDelivery({ db, bus }: { db: Database; bus: Bus }, id: string): Promise<Delivery> {
+  const [delivery] = await db.orm
+    .update(deliveries)
+    .set({ status: 'pending', failures: 0, notBefore: null })
+    .where(and(eq(deliveries.id, id), eq(deliveries.status, 'failed')))
+    .returning();
+  if (!delivery) throw new Refusal('not_found', 'No failed delivery has this id.');
+  bus.publish(LANES_DUE, [delivery.lane]);
+  return delivery;
+}

@@ -1,0 +1,36 @@
+import { desc, eq, lt } from 'drizzle-orm';
+import { type Database, statement } from '../db/database.ts';
+import { thumbsDown } from '../db/schema/chat.ts';
+import { runs } from '../db/schema/runs.ts';
+import type { ThumbsDown } from './adapter.ts';
+import { laneOf } from './outbox/delivery.ts';
+import { principalName } from './people.ts';
+
+export type MarkedRun = { runId: string; workflow: string; person: string; createdAt: Date };
+
+export async function markRun(db: Database, platform: string, { place, messageId, person, removed }: ThumbsDown): Promise<void> {
+  // A reaction may not say which thread its message is in, so any of the channel's lanes will do.
+  const channel = laneOf({ platform, place: { channel: place.channel } });
+  const who = principalName(platform, person.id);
+  await db.query(statement`
+    with marked as (
+      select run_id from deliveries
+      where message_ids @> array[${messageId}::text] and run_id is not null and status = 'sent'
+        and starts_with(lane, ${channel})
+    ), lifted as (
+      delete from thumbs_down where ${removed}::boolean and person = ${who} and run_id in (select run_id from marked))
+    insert into thumbs_down (run_id, person) select run_id, ${who} from marked where not ${removed}::boolean
+    on conflict do nothing`);
+}
+
+/** The newest runs first, each with the first person who marked it. */
+export function markedRuns(db: Database, { cursor, limit }: { cursor?: string; limit: number }): Promise<MarkedRun[]> {
+  const { runId, person, createdAt } = thumbsDown;
+  return db.orm
+    .selectDistinctOn([runId], { runId, workflow: runs.workflow, person, createdAt })
+    .from(thumbsDown)
+    .innerJoin(runs, eq(runs.id, runId))
+    .where(cursor ? lt(runId, cursor) : undefined)
+    .orderBy(desc(runId), createdAt)
+    .limit(limit);
+}

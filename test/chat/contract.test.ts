@@ -1,0 +1,17 @@
+import { describe } from 'vitest';
+import { startDiscord } from '../support/discord/index.ts';
+import { startSlack } from '../support/slack/index.ts';
+import { approvals } from './contract/approvals.ts';
+import { commands } from './contract/commands.ts';
+import { conversations } from './contract/conversations.ts';
+import { replies } from './contract/replies.ts';
+import { createScene } from './scene.ts';
+
+// The suite sends in seconds what people send in a day. It injects its 429s instead of waiting out the real limits.
+describe.each([
+  ['Slack', startSlack],
+  ['Discord', startDiscord],
+])('%s', (_, start) => {
+  const scene = createScene(() => start({ rateLimits: false }));
+  for (const suite of [conversations, replies, commands, approvals]) suite(scene);
+});
