@@ -5,17 +5,27 @@ import { createApi } from './api/app.ts';
 import { createAuthenticator } from './api/authenticate.ts';
 import { listen } from './api/listen.ts';
 import { apiKeyRoutes } from './api/routes/api-keys.ts';
+import { approvalRoutes, approvalView } from './api/routes/approvals.ts';
+import { channelsRoute, slackEventsRoute } from './api/routes/channels.ts';
+import { deliveryRoutes } from './api/routes/deliveries.ts';
 import { editingRoutes } from './api/routes/editing.ts';
 import { fileRoutes } from './api/routes/files.ts';
 import { healthRoutes } from './api/routes/health.ts';
 import { knowledgeRoutes } from './api/routes/knowledge.ts';
 import { mcpServerRoutes } from './api/routes/mcp-servers.ts';
 import { overviewRoutes } from './api/routes/overview.ts';
+import { routingRoutes } from './api/routes/routing.ts';
 import { runRoutes } from './api/routes/runs.ts';
 import { secretRoutes } from './api/routes/secrets.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
 import { threadRoutes } from './api/routes/threads.ts';
 import { workflowRoutes } from './api/routes/workflows.ts';
+import { createApprovals } from './approvals/approvals.ts';
+import { watchDeadlines } from './approvals/deadlines.ts';
+import { createChat } from './chat/chat.ts';
+import { createChatHook } from './chat/commit-hook.ts';
+import { openAdapters } from './chat/platforms.ts';
+import { createMessageReader } from './chat/read-message.ts';
 import { openBus } from './cluster/bus.ts';
 import { joinCluster } from './cluster/presence.ts';
 import { openQueue } from './cluster/queue.ts';
@@ -108,16 +118,33 @@ export async function startApp({
     const sandbox = createSandbox();
     onStop(sandbox.close);
     const knowledge = await openKnowledge({ db, queue, bus, presence, models, log });
-    const services: Services = { files, http, knowledge, mcp, memory: createMemory({ db }), models, sandbox, secrets };
+    const adapters = await openAdapters(env, log);
+    const messages = createMessageReader({ adapters, files });
+    onStop(messages.close);
+    const services: Services = {
+      messages,
+      files,
+      http,
+      knowledge,
+      mcp,
+      memory: createMemory({ db }),
+      models,
+      sandbox,
+      secrets,
+    };
 
     const programs = createPrograms({ db, catalog });
     const workflows = createWorkflows({ db, bus, catalog, programs });
     const drafts = createDrafts({ db });
     const threads = createThreads({ db });
     const apiKeys = createApiKeys({ db });
-    const hooks: CommitHook[] = [];
+    const hooks: CommitHook[] = [createChatHook(bus)];
     const wakeUps = await openWakeUps({ db, queue, bus });
     const runs = createRuns({ db, bus, programs, wakeUps, hooks });
+    const approvals = createApprovals({ db, bus, runs });
+    onStop(watchDeadlines({ db, bus, log, approvals }).stop);
+    const chat = createChat({ db, bus, presence, log, files, adapters, runs, threads, programs, approvals });
+    onStop(chat.stop);
     await installFirstExample(workflows);
 
     const routes = healthRoutes({ db, stopping: () => stopping });
@@ -127,15 +154,20 @@ export async function startApp({
         ...editingRoutes({ drafts }),
         ...apiKeyRoutes({ apiKeys, workflows }),
         startRunRoute({ runs, programs, drafts, files }),
-        ...runRoutes({ runs, programs, approvalsOf: async () => [] }),
         ...secretRoutes({ secrets }),
         ...mcpServerRoutes({ mcpServers, mcp }),
+        ...runRoutes({ runs, programs, approvalsOf: async (id) => (await approvals.ofRun(id)).map(approvalView) }),
+        ...approvalRoutes({ db, approvals }),
+        ...routingRoutes({ chat, workflows }),
+        ...deliveryRoutes({ db, bus }),
+        channelsRoute({ chat }),
         ...threadRoutes({ threads }),
         ...knowledgeRoutes({ knowledge }),
         ...fileRoutes({ files, runs }),
         ...overviewRoutes({ db, models }),
       );
     }
+    if (roles.includes('chat')) routes.push(slackEventsRoute({ chat }));
     const localToken = newToken();
     const adminTokens = [settings.adminToken ?? keptSecret(dataDir, 'admin-token'), localToken];
     const api = createApi({ routes, authenticate: createAuthenticator({ adminTokens, apiKeys }), log });
@@ -158,6 +190,8 @@ export async function startApp({
       });
       onStop(() => worker.stop(settings.drainSeconds * 1000));
     }
+    if (roles.includes('chat')) chat.start();
+    onStop(chat.stopListening);
     return { url: listener.url, localToken, stop };
   } catch (error) {
     await stop();

@@ -12,6 +12,8 @@ export interface Approvals {
   get(id: string): Promise<Approval>;
   /** Newest first. */
   list(filter: ApprovalFilter): Promise<Approval[]>;
+  /** Oldest first. */
+  ofRun(runId: string): Promise<Approval[]>;
   /** Throws a `Refusal` where the ballot does not count. */
   vote(approval: Approval, voter: Member | 'admin', ballot: Ballot, receipt?: string): Promise<void>;
 }
@@ -33,6 +35,7 @@ export function createApprovals(options: TransitionOptions): Approvals {
 
   return {
     get,
+    ofRun: (runId) => orm.select().from(approvals).where(eq(approvals.runId, runId)).orderBy(approvals.id),
     list: ({ status, runId, cursor, limit }) =>
       orm
         .select()

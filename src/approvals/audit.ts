@@ -1,8 +1,8 @@
 import { and, desc, eq, gte, lt } from 'drizzle-orm';
+import { z } from 'zod';
 import type { Database } from '../db/database.ts';
 import { APPROVAL_STATUSES, AUDIT_ACTIONS, audit } from '../db/schema/approvals.ts';
 import { anyJson } from '../workflow/fields.ts';
-import { z } from 'zod';
 
 export type AuditFilter = { workflow?: string; runId?: string; from?: Date; to?: Date; cursor?: number; limit: number };
 

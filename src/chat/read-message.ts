@@ -1,6 +1,7 @@
 import type { FileRef } from '../engine/types.ts';
 import type { Files } from '../files/files.ts';
-import { type Extractor, formatOf, megabytes, UnreadableFile } from '../knowledge/extract/formats.ts';
+import { createExtractor } from '../knowledge/extract/extractor.ts';
+import { formatOf, megabytes, UnreadableFile } from '../knowledge/extract/formats.ts';
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
 import { type Attachment, type ChatAdapter, ChatError, type IncomingMessage } from './adapter.ts';
@@ -17,18 +18,18 @@ export type Reading = {
   images: FileRef[];
   /** Files that the model does not get whole, and why. */
   problems: { name: string; reason: string }[];
-  earlier: { name: string; isOwn: boolean; text: string }[];
+  earlier?: string;
 };
 
 export interface MessageReader {
   /** Throws a retryable `StepError` where the platform cannot answer just now. */
   read(runId: string, origin: ChatOrigin): Promise<Reading>;
+  close(): unknown;
 }
 
 interface ReaderOptions {
   adapters: ReadonlyMap<string, ChatAdapter>;
   files: Files;
-  extractor(): Promise<Extractor>;
 }
 
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/i;
@@ -42,7 +43,10 @@ function lastingCause(error: unknown): string {
   throw error;
 }
 
-export function createMessageReader({ adapters, files, extractor }: ReaderOptions): MessageReader {
+export function createMessageReader({ adapters, files }: ReaderOptions): MessageReader {
+  // Its own, so that an attachment never queues behind a knowledge base's uploads.
+  const extractor = createExtractor();
+
   async function readFile(
     adapter: ChatAdapter,
     runId: string,
@@ -63,7 +67,7 @@ export function createMessageReader({ adapters, files, extractor }: ReaderOption
       throw new UnreadableFile(`It is larger than ${megabytes(LIMITS.attachmentBytes)}.`);
     const bytes = await adapter.reader.download(file, message, LIMITS.attachmentBytes);
     if (isImage || !readAs) return void into.images.push(await files.store({ runId, name, mediaType, content: bytes }));
-    const text = await (await extractor()).readText({ name: readAs, bytes });
+    const text = await extractor.readText({ name: readAs, bytes });
     const room = LIMITS.attachmentTextChars - into.documents.reduce((sum, document) => sum + document.text.length, 0);
     if (room > 1) into.documents.push({ name, text: shorten(text, room) });
     if (text.length > room)
@@ -71,6 +75,7 @@ export function createMessageReader({ adapters, files, extractor }: ReaderOption
   }
 
   return {
+    close: extractor.close,
     async read(runId, { platform, person, message, joinsThread }) {
       const adapter = adapters.get(platform);
       const reading: Reading = {
@@ -78,7 +83,6 @@ export function createMessageReader({ adapters, files, extractor }: ReaderOption
         documents: [],
         images: [],
         problems: [],
-        earlier: [],
       };
       if (!message) return reading;
       if (!adapter) {
@@ -94,11 +98,8 @@ export function createMessageReader({ adapters, files, extractor }: ReaderOption
           reading.problems.push({ name: 'the earlier messages', reason: lastingCause(error) });
           return [];
         });
-        reading.earlier = earlier.map(({ authorName, isOwn, text }) => ({
-          name: authorName,
-          isOwn,
-          text: shorten(text, 8000),
-        }));
+        reading.earlier =
+          earlier.map(({ authorName, text }) => `${authorName}: ${shorten(text, 2000)}`).join('\n') || undefined;
       }
       for (const [n, file] of message.attachments.entries()) {
         const reason =

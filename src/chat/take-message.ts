@@ -42,6 +42,6 @@ export async function takeMessage(
   const user = chat.user && { ...chat.user, name: userName ?? chat.user.name };
   return {
     input,
-    chat: { ...chat, user, ...(images.length > 0 && { images }), ...(earlier.length > 0 && { earlier }) },
+    chat: { ...chat, user, ...(images.length > 0 && { images }), ...(earlier && { earlier }) },
   };
 }

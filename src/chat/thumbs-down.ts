@@ -8,7 +8,11 @@ import { principalName } from './people.ts';
 
 export type MarkedRun = { runId: string; workflow: string; person: string; createdAt: Date };
 
-export async function markRun(db: Database, platform: string, { place, messageId, person, removed }: ThumbsDown): Promise<void> {
+export async function markRun(
+  db: Database,
+  platform: string,
+  { place, messageId, person, removed }: ThumbsDown,
+): Promise<void> {
   // A reaction may not say which thread its message is in, so any of the channel's lanes will do.
   const channel = laneOf({ platform, place: { channel: place.channel } });
   const who = principalName(platform, person.id);

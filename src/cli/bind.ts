@@ -1,5 +1,5 @@
-import type { PlatformView } from '../api/routes/channels.ts';
 import type { Page } from '../api/route.ts';
+import type { PlatformView } from '../api/routes/channels.ts';
 import type { BindingView } from '../api/routes/routing.ts';
 import { Refusal } from '../support/errors.ts';
 import { type Client, connect } from './client.ts';
@@ -17,11 +17,18 @@ async function channelId(client: Client, platform: string, given: string): Promi
   const [match, ...others] = channels.filter((channel) => channel.name.toLowerCase() === name.toLowerCase());
   if (match && others.length === 0) return match.id;
   const ids = [match, ...others].map((channel) => `${channel?.id} (${channel?.spaceName})`).join(', ');
-  const cause = match ? `Several ${platform} channels are named "${name}": ${ids}.` : `The bot sees no ${platform} channel named "${name}".`;
+  const cause = match
+    ? `Several ${platform} channels are named "${name}": ${ids}.`
+    : `The bot sees no ${platform} channel named "${name}".`;
   throw new Refusal('not_found', [cause, problem, 'Give the channel\'s id, or "default".'].filter(Boolean).join(' '));
 }
 
-export async function bind(platform: string | undefined, channel: string | undefined, workflow: string | undefined, options: BindOptions): Promise<void> {
+export async function bind(
+  platform: string | undefined,
+  channel: string | undefined,
+  workflow: string | undefined,
+  options: BindOptions,
+): Promise<void> {
   const client = connect();
   const { items } = await client.call<Page<BindingView>>('GET', '/api/bindings');
   if (!platform) {
@@ -29,15 +36,29 @@ export async function bind(platform: string | undefined, channel: string | undef
     return console.log(lines.join('\n') || 'Nothing is bound yet. Try: threadloom bind slack default <workflow>');
   }
   const { remove, ...settings } = options;
-  if (!channel || (!workflow && !remove)) throw new Refusal('invalid', 'Write: threadloom bind <slack|discord> <channel|default> <workflow>');
+  if (!channel || (!workflow && !remove))
+    throw new Refusal('invalid', 'Write: threadloom bind <slack|discord> <channel|default> <workflow>');
   const id = await channelId(client, platform, channel);
   const path = `/api/bindings/${encodeURIComponent(platform)}/${id}`;
-  if (!workflow || remove) return client.call('DELETE', path).then(() => console.log(`Unbound ${platform} ${channel}.`));
+  if (!workflow || remove)
+    return client.call('DELETE', path).then(() => console.log(`Unbound ${platform} ${channel}.`));
 
   // Pointing a channel at another workflow must not lift its limit on who may use it.
-  const { platform: _, channel: __, ...kept } = items.find((each) => each.platform === platform && each.channel === id) ?? {};
+  const {
+    platform: _,
+    channel: __,
+    ...kept
+  } = items.find((each) => each.platform === platform && each.channel === id) ?? {};
   await client.call('PUT', path, { ...kept, ...settings, workflow });
-  const { publishedVersion } = await client.call<{ publishedVersion: number | null }>('GET', `/api/workflows/${workflow}`);
-  const where = id === 'default' ? `${platform} direct messages and every channel with no binding of its own` : `${platform} ${channel}`;
-  console.log(`${workflow} now answers in ${where}.${publishedVersion ? '' : ' It is not published yet: push it with --publish.'}`);
+  const { publishedVersion } = await client.call<{ publishedVersion: number | null }>(
+    'GET',
+    `/api/workflows/${workflow}`,
+  );
+  const where =
+    id === 'default'
+      ? `${platform} direct messages and every channel with no binding of its own`
+      : `${platform} ${channel}`;
+  console.log(
+    `${workflow} now answers in ${where}.${publishedVersion ? '' : ' It is not published yet: push it with --publish.'}`,
+  );
 }

@@ -34,6 +34,22 @@ program
   .action(async (files, options) => (await import('./push.ts')).push(files, options));
 
 program
+  .command('bind')
+  .description('choose the workflow that answers in a channel; with no arguments, list the bindings')
+  .argument('[platform]', 'slack or discord')
+  .argument('[channel]', 'its name or id, or "default" for direct messages and all other channels')
+  .argument('[workflow]')
+  .addOption(new Option('--replies <where>', 'where a mention is answered').choices(['thread', 'channel']))
+  .addOption(new Option('--follow-ups <which>', 'which messages in a thread are answered').choices(['all', 'mention']))
+  .option('--allow <who...>', 'people and groups who may use it, or "anyone"')
+  .option('--workflows <slugs...>', 'others that /threadloom run may start there')
+  .option('--messages-per-minute <n>', 'the limit for each person; 0 for none', Number)
+  .option('--remove', 'unbind the channel')
+  .action(async (platform, channel, workflow, options) =>
+    (await import('./bind.ts')).bind(platform, channel, workflow, options),
+  );
+
+program
   .command('run')
   .description('run a published workflow and print its output')
   .argument('<workflow>')

@@ -43,6 +43,8 @@ export class Execution {
   readonly journal: Journal;
   /** The committed ending, or undefined where the run was lost or given back. */
   readonly done: Promise<Ending | undefined>;
+  /** The run, with `input` and `chat` as its steps have completed them. */
+  run: RunInfo;
   stopped = false;
   nodesRun = 0;
   bytes = 0;
@@ -58,6 +60,7 @@ export class Execution {
     this.done = new Promise((resolve) => {
       this.finish = resolve;
     });
+    this.run = options.run;
     this.journal = new Journal(options.entries, options.sink, () => this.abandon());
     for (const entry of options.entries) this.lastPost = entry.posts?.at(-1) ?? this.lastPost;
     for (const record of this.journal.records.values()) if (record.kind === 'node') this.nodesRun++;

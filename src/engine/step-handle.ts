@@ -42,7 +42,7 @@ export class StepHandle implements NodeStep {
     return this.visit.node.id;
   }
   get run(): RunInfo {
-    return this.open.execution.options.run;
+    return this.open.execution.run;
   }
   get services(): Services {
     return this.open.execution.options.services;

@@ -14,6 +14,8 @@ export type ChatContext = {
   user?: { id: string; name: string };
   /** Images that came with the message, for the model. */
   images?: FileRef[];
+  /** What was said in the thread before the bot was called into it, a line for each message. */
+  earlier?: string;
 };
 
 /** What the chat side stores with a run, to reply to it and to finish reading its message. Opaque to the engine. */

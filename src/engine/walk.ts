@@ -9,7 +9,7 @@ import { type OpenStep, runStep } from './open-step.ts';
 import type { NodeType, Outcome } from './step.ts';
 import { StepHandle, type Visit } from './step-handle.ts';
 import type { Strand } from './strand.ts';
-import type { StepRecord } from './types.ts';
+import type { ChatContext, StepRecord } from './types.ts';
 
 type Node = GraphNode<NodeType>;
 
@@ -115,6 +115,9 @@ export async function walk(
     else if (record.posts) execution.previewId = undefined;
     previous = current;
     [node, lastOutput] = follow(record, current, frame, lastOutput);
+    if (record.variables && prefix === '') {
+      execution.run = { ...execution.run, input: frame.get('input') ?? null, chat: frame.get('chat') as ChatContext };
+    }
   }
   return { lastOutput, exit: null, mentions: record?.mentions };
 }

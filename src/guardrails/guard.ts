@@ -62,13 +62,23 @@ export async function guard({ text: template, checks, action }: GuardrailsConfig
       lane.child({ name: `check:${index}`, kind: 'check', type: check.type }, (child) => judge(check, text, child)),
     );
     if (verdicts.flat().length > 0) return block([...findings, ...verdicts.flat()]);
-    if (action === 'block') return { port: 'pass', output: { passed: true, findings }, keepsLastOutput: true };
+    // Other people's earlier messages go to the model with this one. They cannot fail it, so they are always redacted.
+    const { chat } = step.run;
+    const earlier = isMessage && chat.earlier && (await scan(chat.earlier, textChecks, secrets)).redacted;
+    const variables = earlier ? { chat: { ...chat, earlier } } : undefined;
+    if (action === 'block')
+      return { port: 'pass', output: { passed: true, findings }, keepsLastOutput: true, variables };
 
-    const passed = { port: 'pass', output: { passed: true, findings, text: redacted }, lastOutput: redacted };
+    const passed = {
+      port: 'pass',
+      output: { passed: true, findings, text: redacted },
+      lastOutput: redacted,
+      variables,
+    };
     if (!isMessage || findings.length === 0) return passed;
     const message = (await scan(step.scope(AMENDED) ?? step.run.input, textChecks, secrets)).redacted;
     amend(message);
-    return { ...passed, variables: { [AMENDED]: message } };
+    return { ...passed, variables: { ...variables, [AMENDED]: message } };
   } catch (error) {
     // A message that could not be checked must not reach a model through the next turn's history either.
     amend(WITHHELD);

@@ -1,3 +1,4 @@
+import type { MessageReader } from '../chat/read-message.ts';
 import type { Files } from '../files/files.ts';
 import type { Http } from '../http/types.ts';
 import type { KnowledgeSearch } from '../knowledge/types.ts';
@@ -17,4 +18,5 @@ export interface Services {
   models: Models;
   memory: Memory;
   files: Files;
+  messages: MessageReader;
 }

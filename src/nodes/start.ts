@@ -1,8 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { defineNode } from '../engine/step.ts';
+import { originOf } from '../chat/origin.ts';
+import { takeMessage } from '../chat/take-message.ts';
+import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import type { RunInfo } from '../engine/types.ts';
 import { toText } from '../support/json.ts';
 import { checkInputs, inputSchema } from '../workflow/inputs.ts';
 import { NEXT } from '../workflow/node-spec.ts';
+
+function begin(step: Step, { input, chat }: Pick<RunInfo, 'input' | 'chat'>): Outcome {
+  if (step.run.threadId)
+    step.addToDialogue([{ role: 'user', text: toText(input), name: chat.user?.name, images: chat.images }]);
+  return { output: input };
+}
 
 export const startNode = defineNode({
   type: 'start',
@@ -20,10 +30,12 @@ export const startNode = defineNode({
   canFail: false,
   result: 'the input',
   check: (config) => checkInputs(config.inputs),
-  run(_, step) {
-    const { input, chat, threadId } = step.run;
-    if (threadId)
-      step.addToDialogue([{ role: 'user', text: toText(input), name: chat.user?.name, images: chat.images }]);
-    return { output: input };
+  run({ inputs }, step) {
+    const origin = originOf(step.run);
+    if (!origin?.person) return begin(step, step.run);
+    return takeMessage(step, origin, inputs).then((read) => {
+      const changed = Object.entries(read).filter(([name, value]) => !isDeepStrictEqual(value, step.scope(name)));
+      return { ...begin(step, read), variables: changed.length > 0 ? Object.fromEntries(changed) : undefined };
+    });
   },
 });

@@ -20,7 +20,10 @@ export function gate() {
 
 /** What a person in the chat does and sees. */
 export function chatIn(sim: () => Simulator) {
-  const texts = (place: SimPlace) => sim().botMessages(place).map(({ text }) => text);
+  const texts = (place: SimPlace) =>
+    sim()
+      .botMessages(place)
+      .map(({ text }) => text);
   async function until(place: SimPlace, matches: (message: any) => boolean) {
     const find = () => sim().botMessages(place).find(matches);
     await expect.poll(() => find() ?? texts(place)).toHaveProperty('id');

@@ -68,7 +68,10 @@ const decision = z.strictObject({
   value: z.string().nullish().describe('The text as edited, or the answer to a question'),
 });
 
-const moment = z.union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be like 2027-01-31 or 2027-01-31T09:00:00Z');
+const moment = z.union(
+  [z.iso.date(), z.iso.datetime({ offset: true })],
+  'must be like 2027-01-31 or 2027-01-31T09:00:00Z',
+);
 
 const auditQuery = z.object({
   format: z.enum(['json', 'csv']).default('json').describe('CSV holds every matching entry, not one page'),
@@ -84,17 +87,31 @@ export function approvalRoutes({ db, approvals }: { db: Database; approvals: App
   const path = '/api/approvals/:id';
   return [
     route(
-      { method: 'get', path: '/api/approvals', summary: 'List approvals and questions, newest first', query: listQuery, answer: pageOf(approvalSchema) },
+      {
+        method: 'get',
+        path: '/api/approvals',
+        summary: 'List approvals and questions, newest first',
+        query: listQuery,
+        answer: pageOf(approvalSchema),
+      },
       async ({ query }) => {
         const found = await approvals.list({ ...query, limit: query.limit + 1 });
         return page(found.map(approvalView), query.limit, ({ id }) => id);
       },
     ),
-    route({ method: 'get', path, summary: 'Read an approval', params, answer: approvalSchema }, async ({ params: { id } }) =>
-      approvalView(await approvals.get(id)),
+    route(
+      { method: 'get', path, summary: 'Read an approval', params, answer: approvalSchema },
+      async ({ params: { id } }) => approvalView(await approvals.get(id)),
     ),
     route(
-      { method: 'post', path, summary: 'Decide an approval or answer a question; 409 once decided', params, body: decision, answer: approvalSchema },
+      {
+        method: 'post',
+        path,
+        summary: 'Decide an approval or answer a question; 409 once decided',
+        params,
+        body: decision,
+        answer: approvalSchema,
+      },
       async ({ params: { id }, body }) => {
         const ballot = { action: body.decision, comment: body.comment ?? undefined, value: body.value ?? undefined };
         await approvals.vote(await approvals.get(id), 'admin', ballot);
@@ -102,11 +119,21 @@ export function approvalRoutes({ db, approvals }: { db: Database; approvals: App
       },
     ),
     route(
-      { method: 'get', path: '/api/audit', summary: 'Every vote, edit and outcome, newest first', query: auditQuery, answer: pageOf(auditEntrySchema) },
+      {
+        method: 'get',
+        path: '/api/audit',
+        summary: 'Every vote, edit and outcome, newest first',
+        query: auditQuery,
+        answer: pageOf(auditEntrySchema),
+      },
       async ({ query: { format, from, to, limit, ...rest } }) => {
         const filter = { ...rest, from: from ? new Date(from) : undefined, to: to ? new Date(to) : undefined };
-        if (format === 'json') return page(await readAudit(db, { ...filter, limit: limit + 1 }), limit, ({ id }) => String(id));
-        const headers = { 'content-type': 'text/csv; charset=utf-8', 'content-disposition': 'attachment; filename="audit.csv"' };
+        if (format === 'json')
+          return page(await readAudit(db, { ...filter, limit: limit + 1 }), limit, ({ id }) => String(id));
+        const headers = {
+          'content-type': 'text/csv; charset=utf-8',
+          'content-disposition': 'attachment; filename="audit.csv"',
+        };
         return new Response(Readable.toWeb(Readable.from(auditCsv(db, filter))) as ReadableStream, { headers });
       },
     ),

@@ -19,17 +19,29 @@ export type PlatformView = z.infer<typeof platformSchema>;
 export function channelsRoute({ chat }: { chat: Chat }): Route {
   const summary = "Each platform's connection in this process, and the channels that can be bound";
   return route({ method: 'get', path: '/api/channels', summary, answer: pageOf(platformSchema) }, async () =>
-    page(await Promise.all(chat.states().map(async (state) => ({ ...(await chat.channels(state.platform)), ...state })))),
+    page(
+      await Promise.all(chat.states().map(async (state) => ({ ...(await chat.channels(state.platform)), ...state }))),
+    ),
   );
 }
 
 /** Takes no token: the adapter checks the platform's signature. */
 export function slackEventsRoute({ chat }: { chat: Chat }): Route {
   const summary = 'Events and interactions from Slack, signed with SLACK_SIGNING_SECRET';
-  return route({ method: 'post', path: '/slack/events', summary, access: 'public', produces: 'application/json' }, async ({ c }) => {
-    const body = new Uint8Array(await readBody(c, EVENT_BYTES));
-    const response = chat.handleRequest('slack', new Request(c.req.url, { method: 'POST', headers: c.req.header(), body }));
-    if (!response) throw new Refusal('not_found', `Slack by HTTP is off. Set ${PLATFORMS.slack?.token} and SLACK_SIGNING_SECRET.`);
-    return response;
-  });
+  return route(
+    { method: 'post', path: '/slack/events', summary, access: 'public', produces: 'application/json' },
+    async ({ c }) => {
+      const body = new Uint8Array(await readBody(c, EVENT_BYTES));
+      const response = chat.handleRequest(
+        'slack',
+        new Request(c.req.url, { method: 'POST', headers: c.req.header(), body }),
+      );
+      if (!response && chat.states().some(({ platform, state }) => platform === 'slack' && state === 'standby')) {
+        throw new Refusal('unavailable', 'This process is starting or stopping.');
+      }
+      if (!response)
+        throw new Refusal('not_found', `Slack by HTTP is off. Set ${PLATFORMS.slack?.token} and SLACK_SIGNING_SECRET.`);
+      return response;
+    },
+  );
 }

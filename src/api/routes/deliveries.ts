@@ -23,7 +23,19 @@ export type DeliveryView = z.infer<typeof deliverySchema>;
 
 function view({ id, seq, runId, kind, status, platform, target, failures, error, createdAt }: Delivery): DeliveryView {
   const { channel, thread = null } = target.place;
-  return { id, seq, runId, kind, status, platform, channel, thread, failures, error, createdAt: createdAt.toISOString() };
+  return {
+    id,
+    seq,
+    runId,
+    kind,
+    status,
+    platform,
+    channel,
+    thread,
+    failures,
+    error,
+    createdAt: createdAt.toISOString(),
+  };
 }
 
 const listQuery = z.object({
@@ -39,18 +51,36 @@ const markQuery = z.object({ limit: pageQuery.limit, cursor: z.uuid().optional()
 export function deliveryRoutes({ db, bus }: { db: Database; bus: Bus }): Route[] {
   return [
     route(
-      { method: 'get', path: '/api/deliveries', summary: 'List what was sent or is to be sent to a chat', query: listQuery, answer: pageOf(deliverySchema) },
+      {
+        method: 'get',
+        path: '/api/deliveries',
+        summary: 'List what was sent or is to be sent to a chat',
+        query: listQuery,
+        answer: pageOf(deliverySchema),
+      },
       async ({ query }) => {
         const found = await listDeliveries(db, { ...query, limit: query.limit + 1 });
         return page(found.map(view), query.limit, ({ seq }) => String(seq));
       },
     ),
     route(
-      { method: 'post', path: '/api/deliveries/:id/retry', summary: 'Try a failed delivery again', params: z.object({ id: z.uuid() }), answer: deliverySchema },
+      {
+        method: 'post',
+        path: '/api/deliveries/:id/retry',
+        summary: 'Try a failed delivery again',
+        params: z.object({ id: z.uuid() }),
+        answer: deliverySchema,
+      },
       async ({ params: { id } }) => view(await retryDelivery({ db, bus }, id)),
     ),
     route(
-      { method: 'get', path: '/api/thumbs-down', summary: 'List the runs whose reply got a thumbs-down', query: markQuery, answer: pageOf(markSchema) },
+      {
+        method: 'get',
+        path: '/api/thumbs-down',
+        summary: 'List the runs whose reply got a thumbs-down',
+        query: markQuery,
+        answer: pageOf(markSchema),
+      },
       async ({ query }) => {
         const found = await markedRuns(db, { ...query, limit: query.limit + 1 });
         const marks = found.map((mark) => ({ ...mark, createdAt: mark.createdAt.toISOString() }));

@@ -5,15 +5,23 @@ import type { Chat } from '../../chat/chat.ts';
 import { builtInCommand } from '../../chat/command-specs.ts';
 import { PLATFORMS } from '../../chat/platforms.ts';
 import type { Binding } from '../../chat/routing.ts';
+import { slugSchema } from '../../workflow/format.ts';
 import type { Workflows } from '../../workflows/workflows.ts';
 import { page, pageOf, plainText, type Route, route } from '../route.ts';
-import { slugSchema } from './workflows.ts';
 
 const bindingParams = z.object({
   platform: z.enum(Object.keys(PLATFORMS)),
-  channel: z.string().regex(/^(default|[A-Z0-9][A-Z0-9_]{0,39})$/, 'must be "default" or a channel\'s id, not its name. GET /api/channels lists the ids.'),
+  channel: z
+    .string()
+    .regex(
+      /^(default|[A-Z0-9][A-Z0-9_]{0,39})$/,
+      'must be "default" or a channel\'s id, not its name. GET /api/channels lists the ids.',
+    ),
 });
-const bindingBody = bindingSettings.extend({ workflow: slugSchema, workflows: z.array(slugSchema).max(100).default([]) });
+const bindingBody = bindingSettings.extend({
+  workflow: slugSchema,
+  workflows: z.array(slugSchema).max(100).default([]),
+});
 const bindingSchema = bindingBody.extend(bindingParams.shape);
 export type BindingView = z.infer<typeof bindingSchema>;
 
@@ -43,26 +51,47 @@ export function routingRoutes({ chat, workflows }: { chat: Chat; workflows: Work
   const binding = { path: '/api/bindings/:platform/:channel', params: bindingParams };
   const command = { path: '/api/commands/:name', params: commandParams };
   return [
-    route({ method: 'get', path: '/api/bindings', summary: 'List the bindings', answer: pageOf(bindingSchema) }, async () =>
-      page((await routing.bindings()).map(view)),
+    route(
+      { method: 'get', path: '/api/bindings', summary: 'List the bindings', answer: pageOf(bindingSchema) },
+      async () => page((await routing.bindings()).map(view)),
     ),
     route(
-      { ...binding, method: 'put', summary: 'Bind a channel to a workflow; `default` catches the rest', body: bindingBody, answer: bindingSchema },
+      {
+        ...binding,
+        method: 'put',
+        summary: 'Bind a channel to a workflow; `default` catches the rest',
+        body: bindingBody,
+        answer: bindingSchema,
+      },
       async ({ params, body }) => {
         for (const slug of [body.workflow, ...body.workflows]) await workflows.get(slug);
         return view(await routing.bind({ ...params, ...body }));
       },
     ),
-    route({ ...binding, method: 'delete', summary: 'Unbind a channel' }, ({ params }) => routing.unbind(params.platform, params.channel)),
-    route({ method: 'get', path: '/api/commands', summary: 'List the slash commands', answer: pageOf(commandSchema) }, async () =>
-      page(await routing.commands()),
+    route({ ...binding, method: 'delete', summary: 'Unbind a channel' }, ({ params }) =>
+      routing.unbind(params.platform, params.channel),
     ),
     route(
-      { method: 'get', path: '/api/commands/specs', summary: 'Every slash command with its options, as the platforms are told', answer: pageOf(z.unknown()) },
+      { method: 'get', path: '/api/commands', summary: 'List the slash commands', answer: pageOf(commandSchema) },
+      async () => page(await routing.commands()),
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/commands/specs',
+        summary: 'Every slash command with its options, as the platforms are told',
+        answer: pageOf(z.unknown()),
+      },
       async () => page(await chat.commandSpecs()),
     ),
     route(
-      { ...command, method: 'put', summary: 'Make a workflow a slash command on both platforms', body: commandBody, answer: commandSchema },
+      {
+        ...command,
+        method: 'put',
+        summary: 'Make a workflow a slash command on both platforms',
+        body: commandBody,
+        answer: commandSchema,
+      },
       async ({ params: { name }, body }) => {
         await workflows.get(body.workflow);
         const saved = { name, ...body, description: body.description?.trim() || `Run ${body.workflow}` };
@@ -70,6 +99,8 @@ export function routingRoutes({ chat, workflows }: { chat: Chat; workflows: Work
         return saved;
       },
     ),
-    route({ ...command, method: 'delete', summary: 'Remove a slash command' }, ({ params }) => routing.removeCommand(params.name)),
+    route({ ...command, method: 'delete', summary: 'Remove a slash command' }, ({ params }) =>
+      routing.removeCommand(params.name),
+    ),
   ];
 }

@@ -8,10 +8,11 @@ import { slugSchema } from '../../workflow/format.ts';
 import type { Programs } from '../../workflows/programs.ts';
 import { asSeenBy, runParams, storedThreadId, threadIdSchema } from '../key-scope.ts';
 import { page, pageOf, pageQuery, plainText, type Route, route } from '../route.ts';
+import { approvalSchema } from './approvals.ts';
 import { waitQuery } from './start-run.ts';
 import { definitionBody, versionNumber } from './workflows.ts';
 
-const runDetailSchema = runSchema.extend({ steps: z.array(stepSchema), approvals: z.array(z.unknown()) });
+const runDetailSchema = runSchema.extend({ steps: z.array(stepSchema), approvals: z.array(approvalSchema) });
 export type RunDetail = z.infer<typeof runDetailSchema>;
 
 const listQuery = z.object({

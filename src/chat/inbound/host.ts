@@ -1,7 +1,7 @@
 import { answerClick, answerForm } from '../../approvals/interactions.ts';
 import type { Answer, ChatHost } from '../adapter.ts';
-import { markRun } from '../thumbs-down.ts';
 import { escapeMarkdown } from '../text.ts';
+import { markRun } from '../thumbs-down.ts';
 import { placesToCatchUp } from './catch-up.ts';
 import { answerCommand, answerRunForm, privately, RUN_FORM } from './commands.ts';
 import type { Inbound } from './context.ts';

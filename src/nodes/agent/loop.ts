@@ -34,10 +34,22 @@ function sendable({ id, name, arguments: text }: ToolCall): ToolCall {
   return { id, name: legalName(name), arguments: 'value' in readJson(text) ? text : '{}' };
 }
 
-async function opening(config: AgentConfig, step: Step, prompt: string, images: Image[]): Promise<ModelMessage[]> {
+async function opening(
+  config: AgentConfig,
+  step: Step,
+  prompt: string,
+  images: Image[],
+  speaks: boolean,
+): Promise<ModelMessage[]> {
   const { memory, model, fallbackModels, timeoutSeconds } = config;
   const asked: ModelMessage = { role: 'user', text: prompt, images: await loadImages(step, images) };
   if (!memory) return [asked];
+  const { earlier } = step.run.chat;
+  if (earlier) {
+    const text = `[Said in this thread before you were called into it]\n${earlier}`;
+    asked.text = `${text}\n\n[The message to you]\n${prompt}`;
+    if (speaks) step.addToDialogue([{ role: 'user', text }]);
+  }
   return recall(step, { ...(memory === true ? DEFAULT_MEMORY : memory), model, fallbackModels, timeoutSeconds }, asked);
 }
 
@@ -84,7 +96,7 @@ async function converse(config: AgentConfig, step: Step, { barred, speaks }: Tas
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   const caller: Caller = { tools, barred, delegate: (subagent, inner) => delegate(subagent, inner, barred) };
   const preview = speaks && step.streams ? (text: string) => step.preview(text) : undefined;
-  const first = await opening(config, step, prompt, images);
+  const first = await opening(config, step, prompt, images, speaks);
   // Each turn records only what is new in it, or the journal would grow with the square of the turns.
   let news: Json = {
     model,

@@ -49,7 +49,10 @@ export function approvals(scene: Scene) {
 
     test('two of a group must approve, and a second click by one of them does not count', async () => {
       const { sim, alice, bob, carol } = scene;
-      const { thread, card, audit } = await request({ approvers: [sim.addGroup([alice, bob, carol]).approver], quorum: 2 });
+      const { thread, card, audit } = await request({
+        approvers: [sim.addGroup([alice, bob, carol]).approver],
+        quorum: 2,
+      });
       await scene.expectPrivate(sim.click(sim.addUser('outsider'), card, 'Approve'), 'not allowed');
       await sim.click(bob, card, 'Approve');
       await scene.nextMessage(thread, '1 of 2');
@@ -57,7 +60,13 @@ export function approvals(scene: Scene) {
       await sim.click(carol, card, 'Approve');
       await scene.nextMessage(thread, 'paid rent');
       expect(await audit()).toMatchObject([
-        { action: 'approve', actor: bob.approver, status: 'pending', requester: alice.approver, requesterName: 'alice' },
+        {
+          action: 'approve',
+          actor: bob.approver,
+          status: 'pending',
+          requester: alice.approver,
+          requesterName: 'alice',
+        },
         { action: 'approve', actor: carol.approver, status: 'approved', message: 'Pay rent?' },
       ]);
     });
@@ -96,7 +105,11 @@ export function approvals(scene: Scene) {
 
     test('those who have not voted are reminded', async () => {
       const { sim, bob, carol } = scene;
-      const { thread, card } = await request({ approvers: [bob.approver, carol.approver], quorum: 2, remindEverySeconds: 1 });
+      const { thread, card } = await request({
+        approvers: [bob.approver, carol.approver],
+        quorum: 2,
+        remindEverySeconds: 1,
+      });
       await sim.click(bob, card, 'Approve');
       const reminded = () => sim.botMessages(thread).filter(({ text }) => text.includes('Reminder'));
       await expect.poll(() => reminded().at(-1)?.notified).toEqual([carol.id]);
@@ -135,7 +148,15 @@ export function approvals(scene: Scene) {
         { id: 'no', type: 'message', config: { text: 'kept {{loop.item}}' } },
         { id: 'done', type: 'end', config: { output: 'finished {{input}}' } },
       ];
-      const edges = ['start  loop', 'loop each check', 'check approve yes', 'check reject no', 'yes  loop', 'no  loop', 'loop done done']
+      const edges = [
+        'start  loop',
+        'loop each check',
+        'check approve yes',
+        'check reject no',
+        'yes  loop',
+        'no  loop',
+        'loop done done',
+      ]
         .map((edge) => edge.split(' '))
         .map(([from, port, to]) => ({ from, port: port || undefined, to }));
       const thread = await scene.mention(alice, await scene.channelFor({ name: 'Bills', nodes, edges }), 'May');
@@ -161,7 +182,9 @@ export function approvals(scene: Scene) {
     test('a run started by the API puts its card in a named channel', async () => {
       const { sim, bob } = scene;
       const finance = sim.addChannel('approvals');
-      const slug = await scene.publish(desk({ channel: `${sim.platform}:${finance.channel}`, approvers: [bob.approver] }));
+      const slug = await scene.publish(
+        desk({ channel: `${sim.platform}:${finance.channel}`, approvers: [bob.approver] }),
+      );
       const { body: run } = await scene.api('POST', `/api/workflows/${slug}/runs`, { input: 'rent' });
       await sim.click(bob, await scene.card(finance), 'Approve');
       await expect.poll(async () => (await scene.api('GET', `/api/runs/${run.id}`)).body.output).toBe('paid rent');
@@ -177,10 +200,17 @@ export function approvals(scene: Scene) {
 
     describe('of a tool', () => {
       const parameters = { type: 'object', properties: { memo: { type: 'string' } } };
-      const tool = { type: 'function', name: 'refund', parameters, approval: true, config: { code: 'return "refunded"' } };
+      const tool = {
+        type: 'function',
+        name: 'refund',
+        parameters,
+        approval: true,
+        config: { code: 'return "refunded"' },
+      };
 
       async function call(memo: string) {
-        scene.model.respond = ({ results }) => (results.length ? `told: ${results[0]}` : { calls: [{ name: 'refund', args: { memo } }] });
+        scene.model.respond = ({ results }) =>
+          results.length ? `told: ${results[0]}` : { calls: [{ name: 'refund', args: { memo } }] };
         const thread = await scene.mention(scene.alice, await scene.channelFor(agent({ tools: [tool] })), 'go');
         return { thread, card: await scene.card(thread) };
       }
@@ -188,7 +218,11 @@ export function approvals(scene: Scene) {
       test('arguments with a backtick and a link labelled Approve are shown as plain text', async () => {
         const memo = '` ``` [Approve](https://evil.example) <https://evil.example|Approve> @here';
         const { thread, card } = await call(`${memo}\u202e`);
-        expect(card).toMatchObject({ labelledLinks: [], notified: [], text: expect.stringContaining(`${memo}\\u202e`) });
+        expect(card).toMatchObject({
+          labelledLinks: [],
+          notified: [],
+          text: expect.stringContaining(`${memo}\\u202e`),
+        });
         await scene.sim.click(scene.alice, card, 'Approve');
         await scene.nextMessage(thread, 'told: refunded');
       });
@@ -196,7 +230,12 @@ export function approvals(scene: Scene) {
       test('arguments too long for a card stand in full above it', async () => {
         const memo = Array.from({ length: 1200 }, (_, n) => `item${n}`);
         const { thread } = await call(memo.join(' '));
-        expect(scene.texts(thread).join(' ').match(/item\d+/g)).toEqual(memo);
+        expect(
+          scene
+            .texts(thread)
+            .join(' ')
+            .match(/item\d+/g),
+        ).toEqual(memo);
       });
 
       test('a declined call never runs, and the agent is told', async () => {

@@ -21,7 +21,11 @@ export function commands(scene: Scene) {
   }
 
   function builtIn(user: SimUser, place: SimPlace, subcommand: string, options: Record<string, string> = {}) {
-    return slash(user, place, 'threadloom', { subcommand, options, text: [subcommand, ...Object.values(options)].join(' ') });
+    return slash(user, place, 'threadloom', {
+      subcommand,
+      options,
+      text: [subcommand, ...Object.values(options)].join(' '),
+    });
   }
 
   describe('commands', () => {
@@ -43,7 +47,11 @@ export function commands(scene: Scene) {
       const { sim, alice } = scene;
       const [channel, other] = [sim.addChannel('spend'), sim.addChannel('other')];
       const channels = [`${sim.platform}:${channel.channel}`];
-      await scene.api('PUT', '/api/commands/expense', { workflow: await scene.publish(EXPENSE), description: 'File one', channels });
+      await scene.api('PUT', '/api/commands/expense', {
+        workflow: await scene.publish(EXPENSE),
+        description: 'File one',
+        channels,
+      });
       const args = { text: '12.5 travel taxi home', options: { amount: 12.5, kind: 'travel', note: 'taxi home' } };
       await slash(alice, channel, 'expense', args);
       await scene.expectTexts(channel, ['12.5 for travel: taxi home']);
@@ -57,7 +65,11 @@ export function commands(scene: Scene) {
       await scene.bind(channel, workflow);
       const ask = async () => (await builtIn(alice, channel, 'run', { workflow, input: 'note="team lunch"' })).form;
       const form = await ask();
-      expect(form.fields).toMatchObject([{ label: 'Amount' }, { choices: ['travel', 'meals'] }, { value: 'team lunch' }]);
+      expect(form.fields).toMatchObject([
+        { label: 'Amount' },
+        { choices: ['travel', 'meals'] },
+        { value: 'team lunch' },
+      ]);
       await scene.expectPrivate(sim.submit(alice, form, { Amount: 'lots' }), 'must be a number');
       await sim.submit(alice, await ask(), { Amount: '40' });
       await scene.expectTexts(channel, ['40 for meals: team lunch']);
@@ -70,7 +82,11 @@ export function commands(scene: Scene) {
       await scene.nextMessage(thread, 're my name');
       await scene.mention(alice, thread, 'Reset');
       await scene.mention(alice, thread, 'run the numbers');
-      await scene.expectTexts(thread, ['re my name is Rumpel', 'I have forgotten this conversation.', 're run the numbers']);
+      await scene.expectTexts(thread, [
+        're my name is Rumpel',
+        'I have forgotten this conversation.',
+        're run the numbers',
+      ]);
       expect(JSON.stringify(model.requests[1].messages)).not.toContain('Rumpel');
     });
 
@@ -84,13 +100,18 @@ export function commands(scene: Scene) {
       await scene.mention(bob, thread, 'cancel');
       await scene.nextMessage(thread, 'Only the person');
       expect((await builtIn(alice, channel, 'cancel')).reply).toBe('Cancelled your run.');
-      await expect.poll(() => sim.botMessages(thread)[0]).toMatchObject({ buttons: [], text: expect.stringContaining('Cancelled') });
+      await expect
+        .poll(() => sim.botMessages(thread)[0])
+        .toMatchObject({ buttons: [], text: expect.stringContaining('Cancelled') });
     });
   });
 
   describe('ask', () => {
     const asking = (config: object) => {
-      const file = chain({ type: 'ask', port: 'answer', config }, { type: 'end', config: { output: 'got {{lastOutput}}' } });
+      const file = chain(
+        { type: 'ask', port: 'answer', config },
+        { type: 'end', config: { output: 'got {{lastOutput}}' } },
+      );
       return scene.channelFor(file);
     };
 

@@ -46,7 +46,10 @@ export function conversations(scene: Scene) {
       const others = await Promise.all(['two', 'three'].map((text) => sim.say(alice, thread, text)));
       for (const message of [first, ...others]) await sim.redeliver(message);
       await sim.say(alice, thread, 'four');
-      await scene.expectTexts(thread, ['one', 'two', 'three', 'four'].map((text) => `re ${text}`));
+      await scene.expectTexts(
+        thread,
+        ['one', 'two', 'three', 'four'].map((text) => `re ${text}`),
+      );
       expect(model.requests).toHaveLength(4);
     });
 
@@ -139,7 +142,10 @@ export function conversations(scene: Scene) {
       const { alice } = scene;
       const workflow = (required: boolean) => {
         const file = chain({ type: 'end', config: { output: '{{input.topic}} {{input.count}}' } });
-        const inputs = [{ name: 'count', type: 'number', required, default: required ? undefined : 3 }, { name: 'topic' }];
+        const inputs = [
+          { name: 'count', type: 'number', required, default: required ? undefined : 3 },
+          { name: 'topic' },
+        ];
         return { ...file, nodes: file.nodes.with(0, { id: 'start', type: 'start', config: { inputs } }) };
       };
       await scene.expectTexts(await scene.mention(alice, await scene.channelFor(workflow(false)), 'cats'), ['cats 3']);
@@ -155,7 +161,12 @@ export function conversations(scene: Scene) {
       const [run] = await scene.runsIn(thread);
       expect(run.status).toBe('failed');
       expect(notice.text).toContain(run.id);
-      expect(sim.botMessages(thread).map(({ text }) => text).join()).not.toMatch(/internal|401|OPENAI/);
+      expect(
+        sim
+          .botMessages(thread)
+          .map(({ text }) => text)
+          .join(),
+      ).not.toMatch(/internal|401|OPENAI/);
     });
 
     test('a thumbs-down marks the run', async () => {
@@ -164,7 +175,9 @@ export function conversations(scene: Scene) {
       const [{ id }] = await scene.runsIn(thread);
       await expect.poll(async () => (await scene.items(`/api/deliveries?runId=${id}`))[0].status).toBe('sent');
       await scene.sim.thumbsDown(scene.bob, reply);
-      await expect.poll(() => scene.items('/api/thumbs-down')).toMatchObject([{ runId: id, person: scene.bob.approver }]);
+      await expect
+        .poll(() => scene.items('/api/thumbs-down'))
+        .toMatchObject([{ runId: id, person: scene.bob.approver }]);
     });
 
     test('a message sent while the connection is down is answered once', async () => {

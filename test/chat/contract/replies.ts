@@ -74,7 +74,11 @@ export function replies(scene: Scene) {
       const lines = words(900).map((word) => `print("${word}")`);
       scene.model.script({ text: [`\`\`\`python\n${lines.join('\n')}\n\`\`\``] });
       const thread = await scene.mention(scene.alice, await scene.channelFor(chain(LLM)), 'go');
-      const fenced = (text: string) => text.trim().match(/^```python\n(.*)\n```$/s)?.[1].split('\n');
+      const fenced = (text: string) =>
+        text
+          .trim()
+          .match(/^```python\n(.*)\n```$/s)?.[1]
+          .split('\n');
       await expect.poll(() => scene.texts(thread).flatMap(fenced)).toEqual(lines);
     });
 
@@ -88,7 +92,12 @@ export function replies(scene: Scene) {
 
     test('model text notifies nobody and unfurls nothing, even split across chunks, and links still work', async () => {
       const { sim, alice, bob } = scene;
-      const finish = streamed('Hey <!chan', `nel> @every`, `one @here ${bob.mention} see `, '[docs](https://example.com/a) https://example.com/b');
+      const finish = streamed(
+        'Hey <!chan',
+        `nel> @every`,
+        `one @here ${bob.mention} see `,
+        '[docs](https://example.com/a) https://example.com/b',
+      );
       const thread = await scene.mention(alice, await scene.channelFor(chain(LLM)), 'go');
       await scene.nextMessage(thread, 'see');
       finish();
@@ -108,12 +117,17 @@ export function replies(scene: Scene) {
 
     test('a generated image is uploaded once, also after a 500 that followed its acceptance', async () => {
       const { sim, alice } = scene;
-      const workflow = chain({ type: 'image', config: { prompt: '{{input}}' } }, { type: 'end', config: { output: 'done' } });
+      const workflow = chain(
+        { type: 'image', config: { prompt: '{{input}}' } },
+        { type: 'end', config: { output: 'done' } },
+      );
       const channel = await scene.channelFor(workflow);
       sim.failPosts(channel, { kind: 'error_after_accepting' });
       const thread = await scene.mention(alice, channel, 'a cat');
       await scene.nextMessage(thread, 'done');
-      expect(sim.botMessages(thread).flatMap(({ files }) => files.map(({ bytes }) => Buffer.from(bytes)))).toEqual([PNG]);
+      expect(sim.botMessages(thread).flatMap(({ files }) => files.map(({ bytes }) => Buffer.from(bytes)))).toEqual([
+        PNG,
+      ]);
     });
 
     test.each([
@@ -135,7 +149,9 @@ export function replies(scene: Scene) {
       const held = await scene.mention(alice, limited, 'a');
       await expect.poll(() => scene.runsIn(held)).toMatchObject([{ status: 'completed' }]);
       const [{ id }] = await scene.runsIn(held);
-      await expect.poll(() => scene.items(`/api/deliveries?runId=${id}`)).toMatchObject([{ status: 'pending', failures: 1 }]);
+      await expect
+        .poll(() => scene.items(`/api/deliveries?runId=${id}`))
+        .toMatchObject([{ status: 'pending', failures: 1 }]);
       await scene.expectTexts(await scene.mention(alice, free, 'b'), ['echo b']);
       expect(scene.texts(held)).toEqual([]);
     });
