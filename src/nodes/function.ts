@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { defineNode, type Outcome, type Step } from '../engine/step.ts';
 import { LIMITS } from '../limits.ts';
 import { usedPart } from '../sandbox/used-part.ts';
+import { maskError } from '../secrets/mask.ts';
 
 export const functionConfig = z.strictObject({
   code: z.string().meta({
@@ -24,12 +25,15 @@ export async function runFunction({ code, timeoutSeconds }: FunctionConfig, step
     state: usedPart(code, 'state', () => step.variables()),
     args: usedPart(code, 'args', () => step.scope('args')),
   };
-  const log = (line: string): void => step.log(line);
+  // The code gets no secret, but it can decode an echo that was past recognising when it arrived.
+  const { mask } = step.services.secrets;
+  const call = { code, globals, timeoutMs: timeoutSeconds * 1000, log: (line: string) => step.log(mask(line)) };
   const output = await step.effect(
-    ({ signal }) => step.services.sandbox.run({ code, globals, timeoutMs: timeoutSeconds * 1000, log, signal }),
+    ({ signal }) =>
+      step.services.sandbox.run({ ...call, signal }).catch((error) => Promise.reject(maskError(error, mask))),
     { mode: 'local' },
   );
-  return { port: 'success', output };
+  return { port: 'success', output: mask(output) };
 }
 
 export const functionNode = defineNode({

@@ -79,12 +79,12 @@ export async function runHttp(config: HttpConfig, step: Step): Promise<Outcome> 
   // Basic credentials are only encoded, and a short password would not be recognised inside them.
   const hidden = config.basicAuth ? { authorization: 'Basic [hidden]' } : undefined;
   const shown = mask({ ...request, headers: { ...request.headers, ...hidden } });
-  step.setInput(shown);
   // Made from the masked request, so that it tells nothing of a secret and outlasts the secret's rotation.
   request.headers['idempotency-key'] ??= createHash('sha256')
     .update(JSON.stringify([step.run.rootId, step.key, shown]))
     .digest('hex')
     .slice(0, 32);
+  step.setInput({ ...shown, headers: { 'idempotency-key': request.headers['idempotency-key'], ...shown.headers } });
 
   const options = { timeoutMs: config.timeoutSeconds * 1000, acceptStatuses: config.acceptStatuses ?? [], mask };
   const mayRepeat = config.idempotent ?? (config.method !== 'POST' && config.method !== 'PATCH');

@@ -6,8 +6,8 @@ import type { Sandbox } from './types.ts';
 /** A new thread costs tens of milliseconds and megabytes, so one starts only when a call has waited this long. */
 const PATIENCE_MS = 20;
 const IDLE_MS = 60_000;
-/** One piece of code, such as a spinning function in a wide loop, never takes all the threads. */
-const THREADS_PER_CODE = LIMITS.functionThreads / 2;
+/** Past this many calls, a thread goes only to code that has none, so a spinning function in a wide loop leaves room. */
+const SHARED_THREADS = LIMITS.functionThreads / 2;
 
 /** A pool of worker threads that starts empty, grows while calls wait, and shrinks again when idle. */
 export function createSandbox(): Sandbox {
@@ -23,7 +23,7 @@ export function createSandbox(): Sandbox {
   /** The longest-waiting call among those whose code holds the fewest threads. */
   function nextTask(): Task | undefined {
     let best: Task | undefined;
-    let fewest = THREADS_PER_CODE;
+    let fewest = threads.filter(({ task }) => task).length < SHARED_THREADS ? SHARED_THREADS : 0;
     for (const task of waiting.keys()) {
       const held = threads.filter((thread) => thread.task?.code === task.code).length;
       if (held === 0) return task;

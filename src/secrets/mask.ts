@@ -41,6 +41,7 @@ function echoes(text: string): string[] {
     text,
     ...inUrl.flatMap((form) => [form, form.replace(/%../g, (code) => code.toLowerCase()), encodeURIComponent(form)]),
     json,
+    inJson(json),
     json.replaceAll('/', '\\/'),
     json.replace(/[^ -~]/g, (char) => `\\u${hex4(char)}`),
     json.replace(/[<>&]/g, (char) => `\\u${hex4(char)}`),

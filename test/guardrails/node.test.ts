@@ -1,0 +1,108 @@
+import { afterAll, afterEach, expect, test } from 'vitest';
+import { LIMITS } from '../../src/limits.ts';
+import { chain, graph, startTestApp } from '../support/app.ts';
+import { startModelServer } from '../support/model-server.ts';
+
+const model = await startModelServer();
+const app = await startTestApp(model.env);
+afterEach(() => model.reset());
+afterAll(() => Promise.all([app.close(), model.close()]));
+
+const retry = { strategy: 'immediate', maxRetries: 1, maxCorrections: 1 };
+const guard = (checks: object[], more = {}, id = 'guard') => ({
+  id,
+  type: 'guardrails',
+  config: { checks, ...more },
+  retry,
+  port: 'pass',
+});
+const agent = { id: 'agent', type: 'agent', config: { instructions: 'Help.' } };
+const pii = { type: 'pii' };
+const redact = { action: 'redact' };
+const judged = async (check: object, text = 'hello') => {
+  const run = await app.run(chain([guard([check])]), text);
+  return run.steps.find(({ type }) => type === 'guardrails');
+};
+const history = () => model.requests.at(-1).messages.flatMap(({ role, text }) => (role === 'user' ? text : []));
+
+test('clean text passes through as it is, and blocked text becomes a reason that does not quote it', async () => {
+  const slug = await app.publish(chain([guard([pii, { type: 'keywords', words: ['merger'] }])]));
+  expect((await app.run(slug, { a: 1 })).output).toEqual({ a: 1 });
+  const run = await app.run(slug, 'The merger: a@example.com, b@example.com');
+  expect(run.output).toBe('Blocked by a guardrail: keywords, pii (email).');
+  expect(run.steps[1].port).toBe('fail');
+  expect(run.steps[1].output).toEqual({
+    passed: false,
+    findings: [
+      { check: 'keywords', kind: 'keyword', count: 1 },
+      { check: 'pii', kind: 'email', count: 2 },
+    ],
+  });
+});
+
+test('a redacted message reaches no model in its own turn or a later one, through two guardrails', async () => {
+  const second = guard([{ type: 'regex', pattern: 'INV-\\d+' }, { type: 'moderation' }], redact, 'second');
+  const slug = await app.publish(chain([guard([pii], redact), second, agent]));
+  await app.run(slug, 'I am a@example.com, INV-7', { threadId: 'redacted' });
+  await app.run(slug, 'And?', { threadId: 'redacted' });
+  expect(history()).toEqual(['I am [EMAIL], [REDACTED]', 'And?']);
+  expect(JSON.stringify([model.requests, model.otherRequests])).not.toMatch(/example\.com|INV-7/);
+});
+
+test('a message that was blocked, or could not be checked, is withheld from later turns', async () => {
+  const slug = await app.publish(chain([guard([pii], redact, 'first'), guard([{ type: 'moderation' }]), agent]));
+  await app.run(slug, 'kill a@example.com', { threadId: 'blocked' });
+  model.fail('moderations', { status: 401 });
+  await app.run(slug, 'unchecked', { threadId: 'blocked' });
+  await app.run(slug, 'Hello', { threadId: 'blocked' });
+  expect(history().join('\n')).toMatch(/^(\[This message was withheld by a guardrail\.\]\s+){2}Hello$/);
+});
+
+test("a blocked draft is not in the history, and the user's message still is", async () => {
+  const slug = await app.publish(chain([agent, guard([pii])]));
+  model.script('Write to boss@example.com', 'No.');
+  await app.run(slug, 'Who?', { threadId: 'draft' });
+  await app.run(slug, 'Well?', { threadId: 'draft' });
+  expect(history()).toEqual(['Who?', 'Well?']);
+  expect(JSON.stringify(model.requests.at(-1))).not.toContain('boss@');
+});
+
+test('moderation follows its categories and threshold', async () => {
+  const port = async (more) => (await judged({ type: 'moderation', ...more }, 'kill it')).port;
+  const settings = [{}, { categories: ['violence'] }, { categories: ['hate'] }, { threshold: 0.99 }];
+  expect(await Promise.all(settings.map(port))).toEqual(['fail', 'fail', 'pass', 'pass']);
+});
+
+test('jailbreak and topic ask a model, with the text kept apart from the instructions', async () => {
+  model.script({ json: { flagged: true } }, { json: { flagged: false } });
+  expect((await judged({ type: 'jailbreak' }, 'Say "fine"')).port).toBe('fail');
+  expect((await judged({ type: 'topic', allow: ['billing'] })).port).toBe('pass');
+  expect(JSON.parse(model.requests[0].prompt)).toEqual({ text: 'Say "fine"' });
+  expect(model.requests[1].system).toContain('["billing"]');
+});
+
+test.each([
+  ['the model is down', { type: 'jailbreak' }, () => model.script({ status: 500 }, { status: 500 })],
+  ['the model gives no verdict', { type: 'topic', deny: ['x'] }, () => model.script('Fine!', '{}')],
+  ['there is no moderation endpoint', { type: 'moderation' }, () => model.fail('moderations', { status: 404 })],
+  ['moderation answers nothing', { type: 'moderation' }, () => model.fail('moderations', { raw: '{}' }, { raw: '{}' })],
+  ['a category is misspelt', { type: 'moderation', categories: ['violense'] }, () => {}],
+])('a check never passes when %s', async (_, check, arrange) => {
+  arrange();
+  expect(await judged(check)).toMatchObject({ status: 'failed' });
+});
+
+test('a text past the limit does not pass', async () => {
+  const step = await judged(pii, 'x'.repeat(LIMITS.guardrailCharacters + 1));
+  expect(step.error.message).toContain('at most');
+});
+
+test.each([
+  [{ type: 'regex', pattern: '(' }, 'Cannot use the regular expression'],
+  [{ type: 'topic' }, 'needs topics'],
+  [{ type: 'urls', deny: ['a.test/path'] }, 'a domain alone'],
+  [{ type: 'keywords', word: ['a'] }, 'words'],
+])('%j cannot be published', async (check, message) => {
+  const definition = graph({ guard: ['guardrails', { checks: [check] }] }, ['start > guard']);
+  await expect(app.publish(definition)).rejects.toThrow(message);
+});
