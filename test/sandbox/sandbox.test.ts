@@ -37,7 +37,7 @@ test.each([
   ['const f = () => f(); f()', /stack overflow/],
   ['await new Promise(() => {})', /never settles/],
   ['const a = {}; a.a = a; return a', /circular/],
-  ['return "x".repeat(5e6)', /larger than the limit/],
+  [`return "x".repeat(${LIMITS.valueBytes})`, /larger than the limit/],
   ['let a = []; for (let n = 0; n < 100; n++) a = [a]; return a', /nested more than/],
 ])('%j fails with its cause', async (code, message) => {
   await expect(run(code)).rejects.toThrow(message);
