@@ -8,6 +8,7 @@ import { functionConfig } from '../function.ts';
 import { httpConfig } from '../http.ts';
 import { knowledgeConfig } from '../knowledge.ts';
 import { mcpConfig } from '../mcp.ts';
+import { workflowConfig } from '../workflow.ts';
 
 const withArgs = { description: "That node type's config. {{args.x}} is the model's argument.", roots: ['args'] };
 
@@ -33,17 +34,12 @@ const mcpTools = mcpConfig.extend({
 
 const knowledgeTool = knowledgeConfig.extend({ query: template('What to look for.').default('{{args.query}}') });
 
-const workflowTool = z.strictObject({
-  workflow: z.string().min(1).meta({ description: 'The slug of a published workflow.', widget: 'workflow' }),
-  input: jsonTemplate("Its input. Default: the model's arguments, or one text without `parameters`.").optional(),
-});
-
 const tool = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('http'), ...toolFields, config: httpConfig.meta(withArgs) }),
   z.strictObject({ type: z.literal('function'), ...toolFields, config: functionConfig.meta(withArgs) }),
   z.strictObject({ type: z.literal('knowledge'), ...toolFields, config: knowledgeTool.meta(withArgs) }),
   z.strictObject({ type: z.literal('mcp'), ...toolFields, name: name.optional(), config: mcpTools.meta(withArgs) }),
-  z.strictObject({ type: z.literal('workflow'), ...toolFields, config: workflowTool.meta(withArgs) }),
+  z.strictObject({ type: z.literal('workflow'), ...toolFields, config: workflowConfig.meta(withArgs) }),
 ]);
 export type ToolConfig = z.infer<typeof tool>;
 

@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject } from '../../support/json.ts';
 import { runFunction } from '../function.ts';
 import { runHttp } from '../http.ts';
 import { searchKnowledge } from '../knowledge.ts';
+import { callWorkflow } from '../workflow.ts';
 import type { AgentConfig, SubagentConfig, ToolConfig } from './config.ts';
 import { mcpTools } from './mcp-tools.ts';
 import { introduce, oneText, type Tool } from './tool.ts';
@@ -43,9 +44,10 @@ async function runNodeTool(tool: NodeTool, outer: Step, args: JsonObject): Promi
       return { status, location, link, body };
     }
     case 'workflow': {
-      const { workflow, input } = tool.config;
-      const given = tool.parameters ? args : (args.input ?? null);
-      return step.callWorkflow(workflow, input === undefined ? given : step.render(input));
+      // The called workflow gets the arguments without the nulls, so that its own defaults apply.
+      const { input = tool.parameters ? '{{args}}' : '{{args.input}}' } = tool.config;
+      const caller = tool.config.input === undefined ? outer.with({ args }) : step;
+      return (await callWorkflow({ ...tool.config, input }, caller)).output;
     }
   }
 }
