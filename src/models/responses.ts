@@ -14,15 +14,17 @@ function toItems(message: ModelMessage, { reference, provider }: Target): Item[]
   const { text } = message;
   if (message.role === 'tool') return [{ type: 'function_call_output', call_id: message.callId, output: text }];
   if (message.role === 'user') {
-    if (!message.images?.length) return [{ role: 'user', content: text }];
+    if (!message.images?.length) return [{ type: 'message', role: 'user', content: text }];
     const images = message.images.map((url) => ({ type: 'input_image', image_url: url, detail: 'auto' }) as const);
-    return [{ role: 'user', content: [{ type: 'input_text', text }, ...images] }];
+    return [{ type: 'message', role: 'user', content: [{ type: 'input_text', text }, ...images] }];
   }
   const { reasoning, toolCalls = [] } = message;
-  const phase = toolCalls.length > 0 ? ('commentary' as const) : ('final_answer' as const);
+  const phase = toolCalls.length > 0 ? 'commentary' : 'final_answer';
+  // OpenAI can do without `type`; llama.cpp cannot.
+  const said: Item = { type: 'message', role: 'assistant', content: text, ...(provider.isOpenAI && { phase }) };
   return [
     ...(reasoning?.model === reference ? ((reasoning.data.items ?? []) as unknown as Item[]) : []),
-    ...(text ? [{ role: 'assistant' as const, content: text, phase: provider.isOpenAI ? phase : undefined }] : []),
+    ...(text ? [said] : []),
     ...toolCalls.map(({ id, ...call }) => ({ type: 'function_call' as const, call_id: id, ...call })),
   ];
 }

@@ -71,9 +71,7 @@ test('an agent that waited goes on with the history that it began with', async (
 });
 
 test("a message's image is shown to the agent, and again in the next turn", async () => {
-  const form = new FormData();
-  form.append('file', new Blob([PNG], { type: 'image/png' }), 'dot.png');
-  const { id } = await app.post('/api/files', form);
+  const { id } = (await app.request('POST', '/api/files', PNG, { 'content-type': 'image/png' })).body;
   await app.run(plain, 'What is this?', { threadId: 'image', images: [id] });
   await app.run(plain, 'Which colour?', { threadId: 'image' });
   const images = [`data:image/png;base64,${PNG.toString('base64')}`];
@@ -95,7 +93,7 @@ test('a long thread stays in its budget, and each message is summarised once or 
     expect(messages.map(({ text }) => text).join('').length).toBeLessThan(400 * 4);
   }
 
-  await app.delete('/api/threads/long');
+  await app.delete('/api/threads/long/messages');
   await app.run(plain, 'Anything?', { threadId: 'long' });
   expect(facts(texts().join())).toEqual([]);
 });

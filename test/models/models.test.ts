@@ -273,7 +273,11 @@ test('a schema is declared strict only in a form that strict mode accepts', () =
   const strict = fc.sample(object, { seed: 1, numRuns: 500 }).flatMap((schema: any) => strictForm(schema) ?? []);
   expect(strict.length).toBeGreaterThan(50);
   for (const schema of strict) {
-    const body = { model: 'm', input: [{ role: 'user', content: '' }], text: { format: { schema, strict: true } } };
+    const body = {
+      model: 'm',
+      input: [{ type: 'message', role: 'user', content: '' }],
+      text: { format: { schema, strict: true } },
+    };
     expect([...faultsOf(readRequest('responses', body))]).toEqual([]);
   }
 });

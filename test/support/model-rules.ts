@@ -118,6 +118,7 @@ export function* faultsOf({ model, messages, tools, format, body }: ModelRequest
   if (!model) yield 'no model is named';
   if (messages.length === 0) yield 'there are no messages';
   if (body.tools?.length === 0 || tools.length > 128) yield 'tools must hold 1 to 128 items';
+  if (body.input?.some((item) => !item.type)) yield 'an item has no type, which llama.cpp needs';
   if (body.tool_choice && tools.length === 0) yield 'tool_choice needs tools';
   if (body.stream_options && !body.stream) yield 'stream_options needs stream';
   if (new Set(tools.map((tool) => tool.name)).size < tools.length) yield 'two tools share a name';
