@@ -143,7 +143,11 @@ export class StepHandle implements NodeStep {
 
   async wait(request: WaitRequest): Promise<Json> {
     const { record, execution } = this.open;
-    if (record.answer !== undefined) return record.answer;
+    if (record.answer !== undefined) {
+      // The answer to a question joins the dialogue, which an agent further on reads from the database.
+      this.open.unrepeatable ||= request.kind === 'ask';
+      return record.answer;
+    }
     if (!record.waitId) {
       record.waitId = uuid();
       record.status = 'waiting';

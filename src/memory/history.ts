@@ -1,4 +1,4 @@
-import type { DialogueMessage } from '../engine/types.ts';
+import type { DialogueMessage, RunInfo } from '../engine/types.ts';
 import { clip, estimateTokens } from '../models/tokens.ts';
 import type { ModelMessage } from '../models/types.ts';
 import type { DialogueRow } from './memory.ts';
@@ -14,6 +14,21 @@ const IMAGES_SHOWN = 3;
 export function shorten(message: Said, tokens: number): Said {
   const excess = estimateTokens({ text: message.text }) / tokens;
   return excess > 1 ? { ...message, text: clip(message.text, Math.floor(message.text.length / excess)) } : message;
+}
+
+/**
+ * Leaves out the latest thing that a person said to this run, and all that the run did since: the agent's prompt
+ * stands for that. What came earlier, such as the question of an `ask` node, stays. A retry leaves out its original.
+ */
+export function beforePrompt(rows: DialogueRow[], { id, rootId }: Pick<RunInfo, 'id' | 'rootId'>): DialogueRow[] {
+  const own = rows.flatMap((row) => (row.runId === id ? row.messages : []));
+  const latest = own.findLastIndex(({ role }) => role === 'user');
+  const kept = new Set(own.filter(({ role }, index) => index < latest || (latest > 0 && role === 'amend')));
+  return rows.flatMap((row) => {
+    if (row.runId !== id) return row.runId === rootId ? [] : row;
+    const messages = row.messages.filter((message) => kept.has(message));
+    return messages.length > 0 ? { ...row, messages } : [];
+  });
 }
 
 /** Applies guardrails' amendments, names the speakers, and lets no one entry crowd out all the others. */

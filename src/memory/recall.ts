@@ -4,7 +4,7 @@ import { generate, type ModelSettings } from '../models/generate.ts';
 import { loadImages } from '../models/images.ts';
 import type { ModelMessage } from '../models/types.ts';
 import { StepError } from '../support/errors.ts';
-import { alternate, type Entry, newest, type Said, shorten, toEntries, tokensOf } from './history.ts';
+import { alternate, beforePrompt, type Entry, newest, type Said, shorten, toEntries, tokensOf } from './history.ts';
 import type { History, Summary } from './memory.ts';
 
 export interface RecallOptions extends ModelSettings {
@@ -22,7 +22,8 @@ async function readOnce(step: Step, threadId: string): Promise<History> {
   const { memory } = step.services;
   let history: History | undefined;
   const upToId = await step.remember('history', async () => {
-    history = await memory.read(threadId);
+    // As an effect, so that it comes after the commit of what this run has been told.
+    history = await step.effect(() => memory.read(threadId));
     return history.rows.at(-1)?.id ?? history.summary?.throughId ?? 0;
   });
   return history ?? memory.read(threadId, upToId);
@@ -85,13 +86,11 @@ async function fold(
 
 /** The thread's history within the budget, and then the new message. */
 export async function recall(step: Step, options: RecallOptions, asked: ModelMessage): Promise<ModelMessage[]> {
-  const { threadId, id, rootId } = step.run;
+  const { threadId } = step.run;
   if (threadId === null) return [asked];
   const { maxTokens } = options;
   const history = await readOnce(step, threadId);
-  // This run's own message is `asked`, as earlier nodes left it.
-  const rows = history.rows.filter(({ runId }) => runId !== id && runId !== rootId);
-  let entries = toEntries(rows, maxTokens);
+  let entries = toEntries(beforePrompt(history.rows, step.run), maxTokens);
   let summary = options.summarize ? history.summary : undefined;
 
   const lead = (): Said[] => {

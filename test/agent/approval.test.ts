@@ -32,7 +32,7 @@ test('a declined tool never runs, the agent is told why, and nobody is asked aga
   model.script(call('refund', { order: 'A' }), call('refund', { order: 'a' }), 'It was declined.');
   const run = await decide((await app.run(agent({ tools: [gated] }))).id, 'reject', 'too old');
   expect(run).toMatchObject({ output: 'It was declined.', approvals: [{ status: 'rejected' }] });
-  expect(model.requests[2].results).toEqual(['too old', 'did not run'].map(expect.stringContaining));
+  expect(model.requests[2].results).toEqual(['too old', 'did not run'].map((text) => expect.stringContaining(text)));
   expect(web.requests).toEqual([]);
 });
 

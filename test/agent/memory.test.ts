@@ -70,6 +70,19 @@ test('an agent that waited goes on with the history that it began with', async (
   expect(texts()).toEqual(['before', 'Echo: before', 'Pay', '', 'pay']);
 });
 
+test('an agent after a question sees the request and the question, and a retry does not see itself', async () => {
+  const ask = { id: 'which', type: 'ask', port: 'answer', config: { question: 'Which city?' } };
+  const { id, approvals } = await app.run(chain([ask, { id: 'bot', type: 'agent' }]), 'Weather?', { threadId: 'ask' });
+  await app.post(`/api/approvals/${approvals[0].id}`, { decision: 'approve', value: 'Oslo' });
+  await app.untilStatus(id, 'completed');
+  expect(texts()).toEqual(['Weather?', 'Which city?', 'Oslo']);
+
+  model.script({ status: 400 });
+  const failed = await app.run(plain, 'Once', { threadId: 'retried' });
+  expect((await app.post(`/api/runs/${failed.id}/retry?wait=60`, {})).status).toBe('completed');
+  expect(texts()).toEqual(['Once']);
+});
+
 test("a message's image is shown to the agent, and again in the next turn", async () => {
   const { id } = (await app.request('POST', '/api/files', PNG, { 'content-type': 'image/png' })).body;
   await app.run(plain, 'What is this?', { threadId: 'image', images: [id] });

@@ -55,7 +55,9 @@ test('wrong calls and failed tools go back to the model, and nothing wrong is se
   const run = await app.run(agent({ tools: [refund, broken] }));
   expect(run.output).toBe('Sorry.');
   expect(model.requests[1].results).toEqual(
-    ['/order must be string', 'not JSON', 'There are: refund, broken', 'out of paper'].map(expect.stringContaining),
+    ['/order must be string', 'not JSON', 'There are: refund, broken', 'out of paper'].map((text) =>
+      expect.stringContaining(text),
+    ),
   );
   expect(run.steps.filter(({ kind, status }) => kind === 'tool' && status === 'failed')).toHaveLength(4);
   expect(web.requests).toEqual([]);
@@ -159,6 +161,13 @@ test('the trace grows with the turns, not with their square', async () => {
     return JSON.stringify((await app.run(slug)).steps).length;
   };
   expect(await sizeAfter(20)).toBeLessThan(4.2 * (await sizeAfter(5)));
+});
+
+test('a retry of an agent whose last turn failed does not run its tools again', async () => {
+  model.script(call('refund', { order: 'A' }), { status: 400 }, 'Refunded.');
+  const failed = await app.run(agent({ tools: [refund] }));
+  expect((await app.post(`/api/runs/${failed.id}/retry?wait=60`, {})).output).toBe('Refunded.');
+  expect(web.requests).toHaveLength(1);
 });
 
 test('a restart in the middle of a turn repeats only that turn, here on the Responses API', async () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { createModels } from '../../src/models/models.ts';
 import { strictForm } from '../../src/models/strict.ts';
-import { createMask } from '../../src/secrets/mask.ts';
+import { createMasking } from '../../src/secrets/mask.ts';
 import { faultsOf, readRequest } from '../support/model-rules.ts';
 import { embedWords, PNG, startModelServer } from '../support/model-server.ts';
 import { frame } from '../support/model-wire.ts';
@@ -110,7 +110,7 @@ describe.each([
 });
 
 describe('one provider', () => {
-  const vault = { values: {}, mask: createMask([['PASSWORD', 'hunter2']]) };
+  const vault = { values: {}, ...createMasking([['PASSWORD', 'hunter2']]) };
   const models = createModels({ env: server.env, secrets: { open: async () => vault } });
   afterAll(() => models.close());
 
