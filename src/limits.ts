@@ -37,7 +37,7 @@ export const LIMITS = {
   functionLogLines: 200,
   functionLogLineCharacters: 4000,
   requestSeconds: 3600,
-  responseBytes: 3 * MB,
+  responseBytes: 10 * MB,
   redirects: 5,
   secretCharacters: 16_384,
   guardrailCharacters: 250_000,

@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { serve } from '@hono/node-server';
 import { McpServer, WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { LIMITS } from '../../src/limits.ts';
 
 /** The protocol's reference server, as an entry of the operator's file. */
 export const referenceServer = {
@@ -27,7 +28,7 @@ export async function startMcpServer() {
     server.registerTool('write', { inputSchema }, () => say('written'));
     server.registerTool('whoami', {}, () => say(`token ${state.authorization.replace('Bearer ', '')}`));
     server.registerTool('complain', {}, () => ({ ...say(`bad ${state.authorization}`), isError: true }));
-    server.registerTool('flood', {}, () => say('x'.repeat(5_000_000)));
+    server.registerTool('flood', {}, () => say('x'.repeat(LIMITS.responseBytes + 1)));
     server.registerTool('hang', {}, () => new Promise(() => {}));
     const id = randomUUID();
     const transport = new WebStandardStreamableHTTPServerTransport({ sessionIdGenerator: () => id });
