@@ -1,0 +1,153 @@
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { chain, startTestApp } from '../support/app.ts';
+import { startDiscord } from '../support/discord/index.ts';
+import { startModelServer } from '../support/model-server.ts';
+import type { SimPlace } from '../support/simulator.ts';
+
+const discord = await startDiscord();
+const model = await startModelServer();
+const app = await startTestApp({ ...discord.env, ...model.env });
+
+beforeAll(async () => {
+  await app.publish(chain([{ id: 'done', type: 'end', config: { output: 'You said: {{input}}' } }]), 'echo');
+  await app.publish(chain([{ id: 'answer', type: 'llm', config: { prompt: '{{input}}' } }]), 'assistant');
+  await app.put('/api/bindings/discord/default', { workflow: 'echo' });
+  await discord.connected();
+});
+afterEach(() => {
+  model.reset();
+  expect(discord.violations).toEqual([]);
+});
+afterAll(async () => {
+  await app.close();
+  await Promise.all([discord.close(), model.close()]);
+});
+
+async function scene(workflow = 'echo', options: Parameters<typeof discord.addChannel>[1] = {}) {
+  const channel = discord.addChannel('general', options);
+  await app.put(`/api/bindings/discord/${channel.channel}`, { workflow });
+  const ada = discord.addUser('Ada');
+  const ask = async (text: string) => discord.threadOf(await discord.say(ada, channel, text, { mention: true }));
+  return { ada, channel, ask };
+}
+const textsAt = (place: SimPlace) => () => discord.botMessages(place).map(({ text }) => text);
+
+test('"@everyone lunch?" gets no answer, in a channel or in the bot\'s own thread', async () => {
+  const { ada, channel, ask } = await scene();
+  const lunch = await discord.say(ada, channel, '@everyone lunch?');
+  const thread = await ask('one');
+  await discord.say(ada, thread, '@everyone lunch?');
+  await discord.say(ada, thread, 'two');
+  await expect.poll(textsAt(thread)).toEqual(['You said: one', 'You said: two']);
+  expect([channel, discord.threadOf(lunch)].flatMap(discord.botMessages)).toEqual([]);
+});
+
+test("a mention of the bot's own role is a mention, and one of another role is not", async () => {
+  const { ada, channel } = await scene();
+  const other = await discord.say(ada, channel, `<@&${discord.addGroup([]).id}> hello`);
+  const own = await discord.say(ada, channel, `<@&${discord.bot.roleId}> hello`);
+  await expect.poll(textsAt(discord.threadOf(own))).toEqual(['You said: hello']);
+  expect(discord.botMessages(discord.threadOf(other))).toEqual([]);
+});
+
+test("a model's @everyone notifies nobody, in a post, an edit or a further message", async () => {
+  const { ada, ask } = await scene('assistant');
+  const pings = `@everyone @here ${ada.mention} <@&${discord.bot.roleId}> https://example.com `;
+  let thread: SimPlace;
+  model.script({
+    text: [`${pings}and so on `, `${pings}\n\n${'word '.repeat(390)}\n\n${pings}end`],
+    afterPiece: () => expect.poll(() => discord.botMessages(thread).length).toBeGreaterThan(0),
+  });
+  thread = await ask('shout');
+  await expect.poll(() => textsAt(thread)().at(-1)).toMatch(/end$/);
+  const messages = discord.botMessages(thread);
+  expect(messages.length).toBeGreaterThan(1);
+  expect(messages[0].edits).toBeGreaterThan(0);
+  expect(textsAt(thread)().join().match(/@everyone/g)).toHaveLength(3);
+  expect(messages.filter(({ notified, unfurls }) => notified.length > 0 || unfurls)).toEqual([]);
+});
+
+test('a 2,500-character code answer is split, each part with whole fences', async () => {
+  const { ask } = await scene('assistant');
+  const lines = Array.from({ length: 100 }, (_, n) => `const value${n} = ${n} * 2;`.padEnd(24, '/'));
+  model.script(`\`\`\`js\n${lines.join('\n')}\n\`\`\``);
+  const thread = await ask('code');
+  await expect.poll(() => textsAt(thread)().join()).toContain(lines[99]);
+  const parts = textsAt(thread)().map((text) => /^```js\n([^`]+)\n```$/.exec(text)?.[1]);
+  expect(parts).toHaveLength(2);
+  expect(parts.join('\n')).toBe(lines.join('\n'));
+});
+
+test.each([{ kind: 'voice' as const }, { forbidsThreads: true }])(
+  'where no thread can be opened (%j), the answer stands in the channel',
+  async (options) => {
+    const { channel, ask } = await scene('echo', options);
+    await ask('hello');
+    await expect.poll(textsAt(channel)).toEqual(['You said: hello']);
+  },
+);
+
+test("a forum post is answered in the post, by the forum's binding", async () => {
+  const { ada, channel } = await scene('assistant', { kind: 'forum' });
+  model.script('From the model');
+  const post = discord.addPost(ada, channel, `<@${discord.bot.id}> help`);
+  await expect.poll(textsAt(post.place)).toEqual(['From the model']);
+});
+
+test("a command's result arrives after its 15-minute token has expired", async () => {
+  const { ada, channel } = await scene();
+  await app.put('/api/commands/report', { workflow: 'assistant', description: 'Write a report' });
+  await expect.poll(() => discord.commands().map(({ name }) => name)).toContain('report');
+  let interaction: Awaited<ReturnType<typeof discord.command>>;
+  model.script(async () => {
+    await expect.poll(() => interaction?.isThinking).toBe(false);
+    discord.passTime(16 * 60_000);
+    return 'At last';
+  });
+  const [option] = discord.commands().find(({ name }) => name === 'report').options ?? [];
+  interaction = await discord.command(ada, channel, 'report', { options: option && { [option.name]: 'sales' } });
+  await expect.poll(textsAt(channel)).toContain('At last');
+});
+
+test('what was missed in threads, direct messages and bound channels is answered once, in order', async () => {
+  const { ada, channel, ask } = await scene();
+  const direct = discord.directChannel(ada);
+  const thread = await ask('one');
+  await discord.say(ada, direct, 'one');
+  await expect.poll(() => [thread, direct].flatMap(discord.botMessages)).toHaveLength(2);
+  const { commandWrites } = discord.counts;
+
+  const opened: SimPlace[] = [];
+  await app.restart({}, async () => {
+    for (const text of ['two', 'three']) for (const place of [thread, direct]) await discord.say(ada, place, text);
+    await discord.say(ada, channel, 'not for the bot');
+    opened.push(await ask('missed'));
+    opened.push(discord.threadOf(await discord.say(ada, discord.addChannel('by-default'), 'missed', { mention: true })));
+  });
+  await discord.connected();
+  for (const place of [thread, direct]) await discord.say(ada, place, 'four');
+
+  const all = ['one', 'two', 'three', 'four'].map((text) => `You said: ${text}`);
+  for (const place of [thread, direct]) await expect.poll(textsAt(place)).toEqual(all);
+  for (const place of opened) await expect.poll(textsAt(place)).toEqual(['You said: missed']);
+  expect(discord.botMessages(channel)).toEqual([]);
+  expect(discord.counts.commandWrites).toBe(commandWrites);
+});
+
+test('with Message Content off, the setting is named, and mentions, direct messages and the API still work', async () => {
+  const { ada, ask } = await scene();
+  await app.restart({}, () => {
+    discord.settings.messageContent = false;
+  });
+  await discord.connected();
+  const thread = await ask('one');
+  await discord.say(ada, thread, 'withheld');
+  await discord.say(ada, thread, 'two', { mention: true });
+  await discord.say(ada, discord.directChannel(ada), 'privately');
+
+  await expect.poll(textsAt(thread)).toEqual(['You said: one', 'You said: two']);
+  await expect.poll(textsAt(discord.directChannel(ada))).toEqual(['You said: privately']);
+  await expect.poll(() => app.logs.map(({ msg }) => msg).join()).toContain('Turn on Message Content Intent');
+  expect((await app.run('echo')).status).toBe('completed');
+  expect((await app.request('GET', '/readyz')).status).toBe(200);
+});
