@@ -74,6 +74,11 @@ CREATE TABLE "deliveries" (
 	"created_at" timestamp with time zone DEFAULT now() NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "heard" (
+	"platform" text PRIMARY KEY NOT NULL,
+	"until" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "thumbs_down" (
 	"run_id" uuid NOT NULL,
 	"person" text NOT NULL,

@@ -13,6 +13,7 @@ import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
 import { type ChannelFacts, type Directory, placeOf } from './directory.ts';
 import { findGaps } from './gaps.ts';
+import type { Relay } from './gateway.ts';
 import { createInbox } from './inbox.ts';
 import { isFromPerson, type RawMessage, toIncoming } from './incoming.ts';
 import { createInteractions } from './interactions.ts';
@@ -27,7 +28,7 @@ interface EventOptions {
 }
 
 /** Passes a client's events to the host. It reads Discord's own payloads, which history also returns. */
-export function relayEvents({ api, directory, host, log, client, signal }: EventOptions): void {
+export function relayEvents({ api, directory, host, log, client, signal }: EventOptions): Relay {
   async function channelFacts(id: string, isDirect: boolean): Promise<ChannelFacts> {
     if (isDirect) return { id, type: ChannelType.DM };
     const known = client.channels.cache.get(id);
@@ -81,4 +82,11 @@ export function relayEvents({ api, directory, host, log, client, signal }: Event
   client.ws.on(GatewayDispatchEvents.InteractionCreate, createInteractions({ api, host, log, locate }));
   client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event) => onReaction(event, false));
   client.ws.on(GatewayDispatchEvents.MessageReactionRemove, (event) => onReaction(event, true));
+
+  return {
+    async onHeartbeat(sentAt) {
+      // If this is not recorded, the next catch-up only reads further back.
+      if (await inbox.drained()) await host.heardUntil(sentAt).catch(() => {});
+    },
+  };
 }

@@ -28,5 +28,9 @@ export function findGaps(client: Client, places: { place: Place; after: number }
     const isHidden = me && channel.permissionsFor(me)?.has(PermissionFlagsBits.ViewChannel) === false;
     if (cover && !isHidden) gaps.push({ channel: channel.id, parent, after: idBefore(cover.after) });
   }
-  return gaps.filter(({ channel, after }) => mayHaveNews(client.channels.cache.get(channel), after));
+  const { cache } = client.channels;
+  // Direct messages and archived threads have to be asked, and seldom hold anything, so they come last.
+  return gaps
+    .filter(({ channel, after }) => mayHaveNews(cache.get(channel), after))
+    .sort((a, b) => Number(cache.has(b.channel)) - Number(cache.has(a.channel)));
 }

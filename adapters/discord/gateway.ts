@@ -42,13 +42,18 @@ const SMALL_CACHES = Options.cacheWithLimits({
   VoiceStateManager: 0,
 });
 
+export interface Relay {
+  /** Discord answered a heartbeat, so every event from before it was sent has arrived. */
+  onHeartbeat(sentAt: number): Promise<void>;
+}
+
 interface GatewayOptions {
   api: Api;
   token: string;
   apiUrl?: string;
   log: Log;
   /** Subscribes to each client before it logs in. `signal` aborts when that client is given up. */
-  attach(client: Client, signal: AbortSignal): void;
+  attach(client: Client, signal: AbortSignal): Relay;
 }
 
 export interface Gateway {
@@ -78,7 +83,6 @@ export function openGateway({ api, token, apiUrl, log, attach }: GatewayOptions)
           `Only ${limit.remaining} of today's Discord session starts are left, so the next waits ` +
           `${Math.ceil(pause / 1000)} s. Look for a process that keeps restarting.`;
         connection = { state: 'connecting', problem };
-        log.warn(problem);
       }
     }
     if (mayIdentifyAt > Date.now()) await sleep(mayIdentifyAt - Date.now(), undefined, { signal });
@@ -102,7 +106,7 @@ export function openGateway({ api, token, apiUrl, log, attach }: GatewayOptions)
       lastIdentifyAt = Date.now();
       mayIdentifyAt = undefined;
     };
-    return new Client({
+    const client = new Client({
       intents: INTENTS | (hearsContent ? GatewayIntentBits.MessageContent : 0),
       makeCache: SMALL_CACHES,
       sweepers: { threads: { interval: 3600, lifetime: 60 } },
@@ -115,10 +119,15 @@ export function openGateway({ api, token, apiUrl, log, attach }: GatewayOptions)
           // successor. Every connection first asks for its session, so that is where a destroyed one is stopped.
           const { retrieveSessionInfo } = manager.options;
           manager.options.retrieveSessionInfo = (shard) => (signal.aborted ? never : retrieveSessionInfo(shard));
+          manager.on('heartbeat', ({ heartbeatAt }: { heartbeatAt: number }) => {
+            if (connection.state === 'connected') void relay.onHeartbeat(heartbeatAt);
+          });
           return new SimpleShardingStrategy(manager);
         },
       },
     });
+    const relay = attach(client, signal);
+    return client;
   }
 
   /** Runs one client until it is stopped or fails, and resolves with the close code if that is what ended it. */
@@ -146,7 +155,6 @@ export function openGateway({ api, token, apiUrl, log, attach }: GatewayOptions)
         client.once(Events.ClientReady, ({ user, application }) => {
           log.info(`Discord: connected as ${user.username}. Invite it to a server: ${inviteLink(application.id)}`);
         });
-        attach(client, ending.signal);
         client.login(token).catch(reject);
       });
     } finally {
@@ -161,18 +169,15 @@ export function openGateway({ api, token, apiUrl, log, attach }: GatewayOptions)
       try {
         await sleep(backoff(), undefined, { signal: stopping.signal });
         const code = await runClient();
-        if (code === GatewayCloseCodes.DisallowedIntents && hearsContent) {
-          hearsContent = false;
-          log.warn(`${NO_CONTENT.detail} ${NO_CONTENT.mend}`);
-        } else if (code === GatewayCloseCodes.AuthenticationFailed) throw badToken();
+        if (code === GatewayCloseCodes.DisallowedIntents && hearsContent) hearsContent = false;
+        else if (code === GatewayCloseCodes.AuthenticationFailed) throw badToken();
         else if (code)
           throw new ChatError('refused', `Discord closed the gateway for good: ${GatewayCloseCodes[code]} (${code}).`);
       } catch (error) {
         if (stopping.signal.aborted) return;
         const isFinal = error instanceof ChatError && (error.kind === 'unauthorized' || error.kind === 'refused');
         connection = { state: isFinal ? 'failed' : 'connecting', problem: messageOf(error) };
-        if (isFinal) return log.error(connection.problem);
-        log.warn({ cause: connection.problem }, 'Discord is not connected; trying again');
+        if (isFinal) return;
       }
     }
   }

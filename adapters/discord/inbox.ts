@@ -9,9 +9,10 @@ import type { RawMessage } from './incoming.ts';
 /** A channel or thread that may hold messages, after the id `after`, that no session received. */
 export type Gap = { channel: string; parent?: string; after: string };
 
-const CHANNELS_AT_ONCE = 8;
+/** Few enough to leave part of Discord's 50 requests a second to replies. */
+const CHANNELS_AT_ONCE = 3;
 /** So that a message which can never be stored does not silence its channel for good. */
-const GIVE_UP_AFTER_MS = 120_000;
+const GIVE_UP_AFTER_MS = 30_000;
 
 interface InboxOptions {
   api: Api;
@@ -24,6 +25,8 @@ export interface Inbox {
   receive(message: RawMessage): void;
   /** Reads the history in each gap. Messages received from now on wait, each for its own channel's gap only. */
   catchUp(findGaps: () => Promise<Gap[]>): void;
+  /** Waits for the messages in hand, and tells whether all that was received or missed before the call is stored. */
+  drained(): Promise<boolean>;
 }
 
 /** Discord neither waits for an acknowledgement nor sends anything twice, so order and retries are kept here. */
@@ -105,6 +108,13 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
         };
         for (let n = 0; n < CHANNELS_AT_ONCE; n++) void work();
       });
+    },
+
+    async drained() {
+      await planned;
+      const isCatchingUp = gaps.size > 0;
+      await Promise.all(lanes.values());
+      return !isCatchingUp && !signal.aborted;
     },
   };
 }

@@ -1,5 +1,6 @@
 import { type APIMessage, ChannelType, Routes } from 'discord.js';
 import { type Attachment, ChatError, type EarlierMessage, type Reader } from '../../src/chat/adapter.ts';
+import { readDownload } from '../../src/chat/read-download.ts';
 import { messageOf } from '../../src/support/errors.ts';
 import { type Api, CODE, ignoring } from './api.ts';
 import type { Directory } from './directory.ts';
@@ -12,26 +13,17 @@ const DOWNLOAD_TIMEOUT_MS = 60_000;
 const NO_NAMES: Names = () => undefined;
 
 /** Returns nothing where the address has expired. Discord signs it, so it needs no token. */
-async function fetchFile({ url, name }: Attachment, maxBytes: number): Promise<Uint8Array | undefined> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+async function fetchFile(attachment: Attachment, maxBytes: number): Promise<Uint8Array | undefined> {
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
-    if (!response.ok) {
-      await response.body?.cancel();
-      if (response.status === 403 || response.status === 404) return undefined;
-      throw new Error(`status ${response.status}`);
-    }
-    for await (const chunk of response.body ?? []) {
-      size += chunk.length;
-      if (size > maxBytes) break;
-      chunks.push(chunk);
-    }
+    const response = await fetch(attachment.url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+    if (response.ok) return await readDownload(response, attachment, maxBytes);
+    await response.body?.cancel();
+    if (response.status === 403 || response.status === 404) return undefined;
+    throw new Error(`status ${response.status}`);
   } catch (error) {
+    if (error instanceof ChatError) throw error;
     throw new ChatError('transient', `An attachment could not be fetched from Discord: ${messageOf(error)}`);
   }
-  if (size > maxBytes) throw new ChatError('refused', `${name} is larger than ${maxBytes} bytes. Send a smaller file.`);
-  return Buffer.concat(chunks);
 }
 
 export function createReader({ api, directory }: { api: Api; directory: Directory }): Reader {

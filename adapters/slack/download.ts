@@ -1,4 +1,5 @@
 import { type Attachment, ChatError } from '../../src/chat/adapter.ts';
+import { readDownload } from '../../src/chat/read-download.ts';
 import { lacksScope, REQUEST_TIMEOUT_MS, type SlackClient, toChatError } from './client.ts';
 
 /** A file shared from Google Drive and the like has that service's address, which must never see the bot's token. */
@@ -6,17 +7,6 @@ export function isHostedBySlack(address: string, apiUrl: string): boolean {
   if (!URL.canParse(address)) return false;
   const url = new URL(address);
   return url.origin === new URL(apiUrl).origin || /^https:\/\/[\w.-]+\.slack(-gov)?\.com$/.test(url.origin);
-}
-
-async function read(response: Response, { name }: Attachment, maxBytes: number): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) throw new ChatError('refused', `${name} is larger than ${maxBytes} bytes.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 export async function download({ web }: SlackClient, attachment: Attachment, maxBytes: number): Promise<Uint8Array> {
@@ -35,7 +25,7 @@ export async function download({ web }: SlackClient, attachment: Attachment, max
       const kind = response.status >= 500 || response.status === 429 ? 'transient' : 'refused';
       throw new ChatError(kind, `Slack answered the download of ${name} with status ${response.status}.`);
     }
-    const bytes = await read(response, attachment, maxBytes);
+    const bytes = await readDownload(response, attachment, maxBytes);
     // Where the file itself is a page, only its size tells it from the sign-in page.
     if (isPage && bytes.length !== size) throw signIn;
     return bytes;

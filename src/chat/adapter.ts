@@ -73,7 +73,10 @@ export interface Reader {
 
 export type Channel = { id: string; name: string; spaceName?: string };
 
-/** What an adapter calls for each event. Each call resolves once the event is stored, and tolerates repeats. */
+/**
+ * What an adapter calls for each event. Each call resolves once the event is stored, and tolerates repeats. While the
+ * database is down, `onMessage` and `placesToCatchUp` reject with a `transient` error.
+ */
 export interface ChatHost {
   /** Call it in arrival order, and acknowledge only once it resolves. The host keeps the order of calls in flight. */
   onMessage(message: IncomingMessage): Promise<void>;
@@ -87,6 +90,8 @@ export interface ChatHost {
    * pass their messages newer than `after` (epoch milliseconds) to `onMessage`, oldest first and ahead of live ones.
    */
   placesToCatchUp(): Promise<{ place: Place; after: number }[]>;
+  /** Every message sent before this time is stored, so later catching up need not go further back. */
+  heardUntil(time: number): Promise<void>;
 }
 
 export type Connection = {

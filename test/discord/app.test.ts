@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { chain, startTestApp } from '../support/app.ts';
 import { startDiscord } from '../support/discord/index.ts';
 import { startModelServer } from '../support/model-server.ts';
@@ -63,7 +63,11 @@ test("a model's @everyone notifies nobody, in a post, an edit or a further messa
   const messages = discord.botMessages(thread);
   expect(messages.length).toBeGreaterThan(1);
   expect(messages[0].edits).toBeGreaterThan(0);
-  expect(textsAt(thread)().join().match(/@everyone/g)).toHaveLength(3);
+  expect(
+    textsAt(thread)()
+      .join()
+      .match(/@everyone/g),
+  ).toHaveLength(3);
   expect(messages.filter(({ notified, unfurls }) => notified.length > 0 || unfurls)).toEqual([]);
 });
 
@@ -90,7 +94,7 @@ test.each([{ kind: 'voice' as const }, { forbidsThreads: true }])(
 test("a forum post is answered in the post, by the forum's binding", async () => {
   const { ada, channel } = await scene('assistant', { kind: 'forum' });
   model.script('From the model');
-  const post = discord.addPost(ada, channel, `<@${discord.bot.id}> help`);
+  const post = discord.addPost(ada, channel, `<@${discord.bot.id}> it broke`);
   await expect.poll(textsAt(post.place)).toEqual(['From the model']);
 });
 
@@ -122,7 +126,9 @@ test('what was missed in threads, direct messages and bound channels is answered
     for (const text of ['two', 'three']) for (const place of [thread, direct]) await discord.say(ada, place, text);
     await discord.say(ada, channel, 'not for the bot');
     opened.push(await ask('missed'));
-    opened.push(discord.threadOf(await discord.say(ada, discord.addChannel('by-default'), 'missed', { mention: true })));
+    opened.push(
+      discord.threadOf(await discord.say(ada, discord.addChannel('by-default'), 'missed', { mention: true })),
+    );
   });
   await discord.connected();
   for (const place of [thread, direct]) await discord.say(ada, place, 'four');
@@ -150,4 +156,21 @@ test('with Message Content off, the setting is named, and mentions, direct messa
   await expect.poll(() => app.logs.map(({ msg }) => msg).join()).toContain('Turn on Message Content Intent');
   expect((await app.run('echo')).status).toBe('completed');
   expect((await app.request('GET', '/readyz')).status).toBe(200);
+});
+
+// Last, because it leaves the simulator's message ids ahead of the clock.
+test('a restart reads back only what came after the last heartbeat', async () => {
+  const { ada, channel, ask } = await scene();
+  const heard = await discord.say(ada, channel, 'heard live');
+  const now = Date.now;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 60_000);
+  onTestFinished(() => clock.mockRestore());
+  await expect.poll(textsAt(await ask('caught up'))).toHaveLength(1);
+  await discord.heartbeat();
+  await expect.poll(textsAt(await ask('after the heartbeat'))).toHaveLength(1);
+
+  const missed: SimPlace[] = [];
+  await app.restart({}, async () => missed.push(await ask('missed')));
+  await expect.poll(textsAt(missed[0])).toEqual(['You said: missed']);
+  expect(discord.wasReadBack(heard)).toBe(false);
 });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { ChatError } from '../../src/chat/adapter.ts';
 import { adapterOnDiscord } from './harness.ts';
 
 test('the log prints the invite link', async () => {
@@ -138,4 +139,18 @@ test('a message that could not be stored is tried again, and holds back only its
   await discord.say(ada, general, 'two');
   await discord.say(ada, other, 'elsewhere');
   await expect.poll(texts).toEqual(['elsewhere', 'one', 'two']);
+});
+
+test('a time counts as heard only once every message before it is stored', async () => {
+  const { discord, listen, host, ada, general } = await adapterOnDiscord();
+  host.onMessage.mockRejectedValue(new ChatError('transient', 'The database cannot be reached.'));
+  await expect.poll(listen().connection).toMatchObject({ state: 'connected' });
+  await discord.say(ada, general, 'one');
+  await expect.poll(() => host.onMessage.mock.calls.length).toBeGreaterThan(0);
+  host.heardUntil.mockClear();
+  await discord.heartbeat();
+  await sleep(200);
+  expect(host.heardUntil).not.toHaveBeenCalled();
+  host.onMessage.mockResolvedValue();
+  await expect.poll(() => host.heardUntil.mock.calls.length).toBeGreaterThan(0);
 });

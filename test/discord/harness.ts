@@ -22,6 +22,7 @@ export async function adapterOnDiscord(settings: Parameters<typeof startDiscord>
     onSubmit: vi.fn<ChatHost['onSubmit']>(none),
     onCommand: vi.fn<ChatHost['onCommand']>(none),
     onThumbsDown: vi.fn<ChatHost['onThumbsDown']>(async () => {}),
+    heardUntil: vi.fn<ChatHost['heardUntil']>(async () => {}),
     placesToCatchUp: vi.fn<ChatHost['placesToCatchUp']>(async () => []),
   };
   onTestFinished(async () => {

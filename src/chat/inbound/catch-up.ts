@@ -1,5 +1,7 @@
+import { eq } from 'drizzle-orm';
 import { v7 as uuid } from 'uuid';
 import { statement } from '../../db/database.ts';
+import { heard } from '../../db/schema/chat.ts';
 import type { Place } from '../adapter.ts';
 import type { ChatOrigin } from '../origin.ts';
 import type { Inbound } from './context.ts';
@@ -9,10 +11,19 @@ const ACTIVE_MS = 7 * DAY;
 // An answer to anything older would come as a surprise.
 const LOOK_BACK_MS = DAY;
 const MAX_CONVERSATIONS = 2000;
+// For a clock that differs from the platform's, and events that were slow on their way.
+const OVERLAP_MS = 30_000;
+
+export async function recordHeard({ db, adapter }: Inbound, time: number): Promise<void> {
+  await db.query(statement`
+    insert into heard (platform, until) values (${adapter.platform}, to_timestamp(${time / 1000}::float8))
+    on conflict (platform) do update set until = excluded.until`);
+}
 
 /** Messages are stored in order, so all that can have been missed in a conversation comes after its last run's. */
 export async function placesToCatchUp({ db, routing, adapter }: Inbound): Promise<{ place: Place; after: number }[]> {
-  const earliest = Date.now() - LOOK_BACK_MS;
+  const [last] = await db.orm.select().from(heard).where(eq(heard.platform, adapter.platform));
+  const earliest = Math.max(Date.now() - LOOK_BACK_MS, (last?.until.getTime() ?? 0) - OVERLAP_MS);
   const bound = (await routing.bindings()).filter(({ platform }) => platform === adapter.platform);
   const recent = await db.query(statement<{ origin: ChatOrigin }>`
     select origin from runs where id in (

@@ -1,15 +1,21 @@
 import { answerClick, answerForm } from '../../approvals/interactions.ts';
-import type { Answer, ChatHost } from '../adapter.ts';
+import { isOutage } from '../../db/database.ts';
+import { type Answer, ChatError, type ChatHost } from '../adapter.ts';
 import { escapeMarkdown } from '../text.ts';
 import { markRun } from '../thumbs-down.ts';
-import { placesToCatchUp } from './catch-up.ts';
+import { placesToCatchUp, recordHeard } from './catch-up.ts';
 import { answerCommand, answerRunForm, privately, RUN_FORM } from './commands.ts';
 import type { Inbound } from './context.ts';
 import { createMessageHandler } from './messages.ts';
 import { isForThePerson } from './start-run.ts';
 
+function markOutage(error: unknown): never {
+  throw isOutage(error) ? new ChatError('transient', 'The database cannot be reached.', { cause: error }) : error;
+}
+
 export function createHost(inbound: Inbound): ChatHost {
   const { adapter, approvals } = inbound;
+  const takeMessage = createMessageHandler(inbound);
   const orRefusal = (answer: Promise<Answer>): Promise<Answer> =>
     answer.catch((error) => {
       if (!isForThePerson(error)) throw error;
@@ -17,7 +23,7 @@ export function createHost(inbound: Inbound): ChatHost {
     });
 
   return {
-    onMessage: createMessageHandler(inbound),
+    onMessage: (message) => takeMessage(message).catch(markOutage),
     onClick: (click) => orRefusal(answerClick(approvals, adapter, click)),
     onSubmit: (submission) =>
       orRefusal(
@@ -27,6 +33,7 @@ export function createHost(inbound: Inbound): ChatHost {
       ),
     onCommand: (call) => orRefusal(answerCommand(inbound, call)),
     onThumbsDown: (reaction) => markRun(inbound.db, adapter.platform, reaction),
-    placesToCatchUp: () => placesToCatchUp(inbound),
+    placesToCatchUp: () => placesToCatchUp(inbound).catch(markOutage),
+    heardUntil: (time) => recordHeard(inbound, time),
   };
 }

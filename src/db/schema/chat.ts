@@ -77,3 +77,9 @@ export const thumbsDown = pgTable(
   },
   (table) => [primaryKey({ columns: [table.runId, table.person] })],
 );
+
+/** For a platform that does not redeliver: everything that it sent before this time has been taken in. */
+export const heard = pgTable('heard', {
+  platform: text().primaryKey(),
+  until: time('until').notNull(),
+});

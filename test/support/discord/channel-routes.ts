@@ -118,6 +118,7 @@ export function channelRoutes(
           !message.deleted && BigInt(message.id) > (after ?? 0n) && BigInt(message.id) < (before ?? 2n ** 64n),
       );
       const page = after === undefined ? within.slice(-limit) : within.slice(0, limit);
+      for (const message of page) message.wasReadBack = true;
       return page.reverse().map((message) => world.messageJson(message));
     },
     'GET /channels/*': ({ params: [id] }) => world.channelJson(channelAt(id)),

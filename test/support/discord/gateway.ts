@@ -100,7 +100,7 @@ export function createGateway(world: World, server: Server) {
     socket.on('error', () => socket.terminate()).on('close', (code) => detach(socket, code));
     socket.on('message', (data) => {
       const { op, d } = JSON.parse(String(data));
-      if (op === OP.heartbeat) return socket.send(JSON.stringify({ op: OP.ack }));
+      if (op === OP.heartbeat) return socket.send(JSON.stringify({ op: OP.ack }), () => changes.emit('heartbeat'));
       if (op !== OP.identify && op !== OP.resume) return;
       if (d.token !== world.token) return socket.close(4004);
       (op === OP.identify ? identify : resume)(socket, d);
@@ -135,6 +135,12 @@ export function createGateway(world: World, server: Server) {
         channel_type: channel.type,
         ...(!channel.recipient && { guild_id: world.guildId, member: world.memberJson(message.author.id) }),
       }));
+    },
+
+    /** Asks for a heartbeat ahead of its time, and resolves once it is answered. */
+    async heartbeat() {
+      for (const socket of sockets.clients) socket.send(JSON.stringify({ op: OP.heartbeat }));
+      await once(changes, 'heartbeat');
     },
 
     async connected() {

@@ -142,6 +142,9 @@ export async function startDiscord(settings: Partial<World['settings']> = {}) {
     counts: world.counts,
     /** How many gateway sessions are connected. */
     listening: gateway.listening,
+    heartbeat: gateway.heartbeat,
+    /** Whether the bot has fetched this message from history. */
+    wasReadBack: (message: SimMessage) => Boolean(messageOf(message).wasReadBack),
     commands: () => world.commands,
     /** Calls back at each post and edit of the bot's, with no polling. Returns the function that ends it. */
     onBotMessage(watcher: (message: SimMessage) => void) {

@@ -43,6 +43,7 @@ export interface Message {
   notified: Set<string>;
   unfurls: boolean;
   edits: number;
+  wasReadBack?: boolean;
   deleted?: boolean;
 }
 
