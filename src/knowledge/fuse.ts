@@ -8,10 +8,11 @@ export interface Evidence {
 export const keywordScore = ({ keyword }: Evidence): number => 1 - Math.exp(-2 * keyword);
 export const vectorScore = ({ similarity }: Evidence): number => Math.min(1, Math.max(0, similarity));
 
+/** Differences are stretched at most tenfold, or the best of several bad matches would pass for a good one. */
 function stretch(values: number[]): (value: number) => number {
   const lowest = Math.min(...values);
-  const range = Math.max(...values) - lowest;
-  return (value) => (range > 0 ? (value - lowest) / range : 0);
+  const range = Math.max(0.1, Math.max(...values) - lowest);
+  return (value) => (value - lowest) / range;
 }
 
 /**

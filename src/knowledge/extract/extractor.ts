@@ -44,7 +44,7 @@ export function createExtractor({
       env: {},
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
-    if (started.pid) setPriority(started.pid, constants.priority.PRIORITY_LOW);
+    if (started.pid) setPriority(started.pid, constants.priority.PRIORITY_BELOW_NORMAL);
     return started;
   }
 
