@@ -24,7 +24,7 @@ function operation(route: Route): ZodOpenApiOperationObject {
     description: access === 'key' ? "A workflow's API key may call this too." : undefined,
     tags: [route.path.split('/')[2] ?? 'health'],
     security: access === 'public' ? [] : [{ bearer: [] }],
-    requestParams: { path: params, query },
+    requestParams: { ...(params && { path: params }), ...(query && { query }) },
     requestBody: body && { content: { [body.mediaType]: { schema: body.schema } } },
     responses: {
       [answer || produces ? (route.status ?? 200) : 204]: { description: 'Success', content },

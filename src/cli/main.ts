@@ -67,6 +67,11 @@ program
 
 addKbCommands(program);
 
+program
+  .command('doctor')
+  .description('check the database, the model and the chat platforms, and say how to mend them')
+  .action(async () => (await import('./doctor.ts')).doctor());
+
 try {
   await loadDotEnv();
   await program.parseAsync();

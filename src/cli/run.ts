@@ -1,1 +1,40 @@
-export async function run(_w: string, _i: string[], _o: object): Promise<void> {}
+import type { RunDetail } from '../api/routes/runs.ts';
+import type { Run } from '../runs/run.ts';
+import { connect } from './client.ts';
+import { decide, describeApproval } from './decide.ts';
+import { describeStop, typedInput } from './outcome.ts';
+import { openTerminal, printable } from './terminal.ts';
+
+const WAITING = 2;
+
+export async function run(
+  workflow: string,
+  words: string[],
+  options: { thread?: string; json?: boolean },
+): Promise<void> {
+  const client = connect();
+  const body = { input: typedInput(words.join(' ')), threadId: options.thread };
+  let run = await client.call<Run>('POST', `/api/workflows/${encodeURIComponent(workflow)}/runs?wait=60`, body);
+  const read = (): Promise<RunDetail> => client.call('GET', `/api/runs/${run.id}?wait=60`);
+
+  const terminal = process.stdin.isTTY && process.stdout.isTTY && !options.json ? openTerminal() : undefined;
+  while (
+    run.status === 'queued' ||
+    run.status === 'running' ||
+    (run.status === 'waiting' && terminal && (await decide(client, run.id, terminal)))
+  ) {
+    run = await read();
+  }
+  terminal?.close();
+
+  if (options.json) console.log(JSON.stringify(await read(), null, 2));
+  else if (run.status === 'completed') {
+    const text = typeof run.output === 'string' ? run.output : JSON.stringify(run.output, null, 2);
+    console.log(process.stdout.isTTY ? printable(text) : text);
+  } else {
+    const pending =
+      run.status === 'waiting' ? (await read()).approvals.filter(({ status }) => status === 'pending') : [];
+    console.error([...pending.map(describeApproval), describeStop(run)].join('\n'));
+  }
+  if (run.status !== 'completed') process.exitCode = run.status === 'waiting' ? WAITING : 1;
+}

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { messageOf, StepError } from '../support/errors.ts';
-import { isObject, type Json, toText } from '../support/json.ts';
+import { isEmpty, isObject, type Json, toText } from '../support/json.ts';
 import { jsonTemplate } from './fields.ts';
 import type { ConfigIssue } from './node-spec.ts';
 import { compilePattern } from './pattern.ts';
@@ -77,11 +77,6 @@ function order(a: Json, b: Json): number {
 function contains(whole: Json, part: Json): boolean {
   if (Array.isArray(whole)) return whole.some((item) => equal(item, part));
   return isObject(whole) ? Object.hasOwn(whole, toText(part)) : toText(whole).includes(toText(part));
-}
-
-export function isEmpty(value: Json): boolean {
-  if (typeof value === 'string') return value.trim() === '';
-  return value === null || (typeof value === 'object' && Object.keys(value).length === 0);
 }
 
 const TESTS: Record<Op, (left: Json, right: Json) => boolean> = {

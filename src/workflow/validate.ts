@@ -25,14 +25,16 @@ export interface Validation<Spec extends NodeSpec = NodeSpec> {
 }
 
 /** Words an issue as a sentence that names the node, the field and the mend. */
-function locate(file: unknown, { path, message }: ConfigIssue): WorkflowIssue {
+function locate(file: unknown, { path, message: said }: ConfigIssue): WorkflowIssue {
+  // A message either goes on from the field's name, or is a sentence of its own.
+  const message = /^\p{Lu}/u.test(said) ? `: ${said}` : ` ${said}`;
   const node =
     path[0] === 'nodes' && isObject(file) && Array.isArray(file.nodes) ? file.nodes[path[1] as number] : null;
   if (!isObject(node) || typeof node.id !== 'string') {
-    return { path: pathLabel(path), message: `${pathLabel(path) || 'The workflow'} ${message}` };
+    return { path: pathLabel(path), message: `${pathLabel(path) || 'The workflow'}${message}` };
   }
   const field = path.length > 2 ? `: ${pathLabel(path.slice(2))}` : '';
-  return { path: pathLabel(path), nodeId: node.id, message: `Node "${node.id.slice(0, 64)}"${field} ${message}` };
+  return { path: pathLabel(path), nodeId: node.id, message: `Node "${node.id.slice(0, 64)}"${field}${message}` };
 }
 
 const under = (path: ConfigIssue['path'], issues: ConfigIssue[]): ConfigIssue[] =>

@@ -1,0 +1,52 @@
+import type { RunDetail } from '../api/routes/runs.ts';
+import { Refusal } from '../support/errors.ts';
+import type { Client } from './client.ts';
+import { printable, type Terminal } from './terminal.ts';
+
+type Approval = RunDetail['approvals'][number];
+type Decision = { decision: 'approve' | 'reject'; comment?: string; value?: string };
+
+export function describeApproval({ kind, message, tool, value, choices }: Approval): string {
+  if (kind === 'ask')
+    return printable([message, ...(choices ?? []).map((choice, n) => `  ${n + 1}. ${choice}`)].join('\n'));
+  const lines = ['Approval needed', message, tool && `${tool.name} ${JSON.stringify(tool.arguments, null, 2)}`, value];
+  return printable(lines.filter(Boolean).join('\n')).replace(/^/gm, '│ ');
+}
+
+async function askAnswer({ choices = [] }: Approval, terminal: Terminal): Promise<Decision | undefined> {
+  const typed = await terminal.ask('answer> ');
+  if (typed === undefined) return undefined;
+  return { decision: 'approve', value: choices.includes(typed) ? typed : (choices[Number(typed) - 1] ?? typed) };
+}
+
+async function askDecision({ askReason, value }: Approval, terminal: Terminal): Promise<Decision | undefined> {
+  let edited: string | undefined;
+  for (;;) {
+    const typed = (await terminal.ask(`Approve? [y]es, [n]o${value === null ? '' : ', [e]dit'}> `))?.toLowerCase();
+    if (typed === undefined) return undefined;
+    if (value !== null && /^e(dit)?$/.test(typed)) edited = await terminal.ask('new text> ');
+    if (!/^(y|yes|a|approve|n|no|r|reject)$/.test(typed)) continue;
+    const comment = (askReason && (await terminal.ask('reason> '))) || undefined;
+    return /^[ya]/.test(typed) ? { decision: 'approve', comment, value: edited } : { decision: 'reject', comment };
+  }
+}
+
+/** Puts the run's first pending approval or question to the person. Gives false where the input ended instead. */
+export async function decide(client: Client, runId: string, terminal: Terminal): Promise<boolean> {
+  for (;;) {
+    const { approvals } = await client.call<RunDetail>('GET', `/api/runs/${runId}`);
+    const approval = approvals.find(({ status }) => status === 'pending');
+    if (!approval) return true;
+    console.log(describeApproval(approval));
+    const decision = await (approval.kind === 'ask' ? askAnswer : askDecision)(approval, terminal);
+    if (!decision) return false;
+    try {
+      await client.call('POST', `/api/approvals/${approval.id}`, decision);
+      return true;
+    } catch (error) {
+      // Somebody else decided first, or the answer does not fit.
+      if (!(error instanceof Refusal)) throw error;
+      console.error(printable(error.message));
+    }
+  }
+}

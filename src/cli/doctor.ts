@@ -1,0 +1,61 @@
+import type { Check } from '../chat/adapter.ts';
+import { PLATFORMS } from '../chat/platforms.ts';
+import { checkDatabase } from '../db/check.ts';
+import { createModels } from '../models/models.ts';
+import { type Env, readSettings } from '../settings.ts';
+import { messageOf } from '../support/errors.ts';
+import { createLog } from '../support/log.ts';
+import { connect } from './client.ts';
+
+const MARKS = { ok: 'ok     ', warning: 'warning', failed: 'FAILED ' };
+
+async function checkServer(): Promise<Check[]> {
+  const client = connect();
+  try {
+    await client.call('GET', '/api/status');
+    return [{ name: 'Server', status: 'ok', detail: `running at ${client.url}` }];
+  } catch (error) {
+    return [{ name: 'Server', status: 'warning', detail: messageOf(error) }];
+  }
+}
+
+async function checkModels(env: Env): Promise<Check[]> {
+  const models = createModels({ env });
+  const checks = await models.check().finally(models.close);
+  if (checks.length > 0)
+    return checks.map(({ provider, ok, message }) => ({
+      name: `Model (${provider})`,
+      status: ok ? 'ok' : 'failed',
+      detail: message,
+    }));
+  const mend = 'Set OPENAI_API_KEY, or OPENAI_BASE_URL and THREADLOOM_MODEL for a compatible server.';
+  return [{ name: 'Model', status: 'warning', detail: 'none is set, so nodes that need one will fail', mend }];
+}
+
+async function checkPlatform(name: string, env: Env): Promise<Check[]> {
+  const platform = PLATFORMS[name];
+  const token = platform && env[platform.token];
+  if (!token) return [{ name, status: 'ok', detail: `off (${platform?.token} is not set)` }];
+  const adapter = await platform.open(token, env, createLog('silent'));
+  return adapter.check().finally(() => adapter.close?.());
+}
+
+/** Checks the settings that `start` would use here. It changes nothing, and needs no running server. */
+export async function doctor(): Promise<void> {
+  const settings = readSettings(process.env);
+  const parts: [string, Promise<Check[]>][] = [
+    ['Database', checkDatabase(settings)],
+    ['Server', checkServer()],
+    ['Model', checkModels(settings.env)],
+    ...Object.keys(PLATFORMS).map((name): [string, Promise<Check[]>] => [name, checkPlatform(name, settings.env)]),
+  ];
+  const results = await Promise.all(
+    parts.map(([name, checks]) =>
+      checks.catch((error): Check[] => [{ name, status: 'failed', detail: messageOf(error) }]),
+    ),
+  );
+  for (const { name, status, detail, mend } of results.flat()) {
+    console.log(`${MARKS[status]}  ${name}: ${detail}${mend ? `\n         → ${mend}` : ''}`);
+    if (status === 'failed') process.exitCode = 1;
+  }
+}
