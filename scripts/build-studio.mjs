@@ -1,0 +1,30 @@
+import { fileURLToPath } from 'node:url';
+import { build } from 'vite';
+
+const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+
+/** Bundles the studio into `dist/studio`, as files that the server can send as they are. */
+export async function buildStudio() {
+  // Under a test runner NODE_ENV is "test", which would bundle React's slow development build.
+  const { NODE_ENV } = process.env;
+  process.env.NODE_ENV = 'production';
+  await build({
+    root: path('../src/studio'),
+    configFile: false,
+    envDir: false,
+    logLevel: 'warn',
+    build: {
+      outDir: path('../dist/studio'),
+      emptyOutDir: true,
+      // The content security policy allows no data: URLs.
+      assetsInlineLimit: 0,
+      // The first browsers with light-dark().
+      target: ['chrome123', 'firefox128', 'safari17.5'],
+      modulePreload: { polyfill: false },
+      reportCompressedSize: false,
+      license: { fileName: 'licenses.md' },
+    },
+  });
+  if (NODE_ENV === undefined) delete process.env.NODE_ENV;
+  else process.env.NODE_ENV = NODE_ENV;
+}

@@ -1,0 +1,66 @@
+import type { JsonObject } from '../../support/json.ts';
+import { layOut } from '../graph/layout.ts';
+import { CARD } from '../graph/node-look.tsx';
+import { type Outlet, type Point, portFinder } from '../graph/workflow.ts';
+import { connect, type Fragment, freeId, freeSpot, prepareCopy, remove } from './edits.ts';
+import type { EditorState } from './store.ts';
+
+/** What a new node starts with, where an empty form would not show what to do. */
+const STARTERS = new Map<string, JsonObject>([
+  ['if', { condition: { left: '{{lastOutput}}', op: 'contains', right: '' } }],
+  ['while', { condition: { left: '{{lastOutput}}', op: 'ne', right: '' } }],
+  ['function', { code: 'return lastOutput;' }],
+  ['note', { text: '' }],
+]);
+
+/** The first port without an edge of the one selected node. */
+export function openOutlet({ workflow, catalog, selected }: EditorState): Outlet | undefined {
+  const node = selected.size === 1 ? workflow.nodes.find(({ id }) => selected.has(id)) : undefined;
+  if (!node) return undefined;
+  const used = workflow.edges.filter((edge) => edge.from === node.id).map(portFinder(workflow, catalog));
+  const port = catalog.get(node.type)?.ports.find((name) => !used.includes(name));
+  return port === undefined ? undefined : { from: node.id, port };
+}
+
+/** Where a node goes: after a port, at a point, or both. */
+export type Placement = { after?: Outlet; at?: Point };
+
+/** Adds a node and selects it. After a port that already has an edge, it goes between the two nodes. */
+export function addNode({ workflow, catalog, edit, select }: EditorState, type: string, { after, at }: Placement): void {
+  const id = freeId(type, workflow.nodes.map((node) => node.id));
+  const outlet = type === 'note' || type === 'start' ? undefined : after;
+  const source = workflow.nodes.find((node) => node.id === after?.from)?.position ?? { x: 0, y: 0 };
+  const portOf = portFinder(workflow, catalog);
+  const onward = workflow.edges.find((edge) => edge.from === outlet?.from && portOf(edge) === outlet.port);
+  const step = CARD.width + 72;
+  const makesRoom = onward && !at;
+  const shifted = workflow.nodes.map((node) =>
+    makesRoom && node.position && node.position.x > source.x + CARD.width ? { ...node, position: { ...node.position, x: node.position.x + step } } : node,
+  );
+  const position = at ? { x: Math.round(at.x), y: Math.round(at.y) } : freeSpot({ ...workflow, nodes: shifted }, catalog, { x: source.x + step, y: source.y });
+
+  let next = { ...workflow, nodes: [...shifted, { id, type, position, config: STARTERS.get(type) }] };
+  const firstPort = catalog.get(type)?.ports[0];
+  if (outlet) next = connect(next, catalog, outlet, id);
+  if (onward && firstPort) next = connect(next, catalog, { from: id, port: firstPort }, onward.to);
+  edit(() => next);
+  select([id]);
+}
+
+export function paste({ workflow, catalog, edit, select }: EditorState, fragment: Fragment): void {
+  if (fragment.nodes.length === 0) return;
+  const { nodes, edges } = prepareCopy(workflow, catalog, fragment);
+  edit(() => ({ ...workflow, nodes: [...workflow.nodes, ...nodes], edges: [...workflow.edges, ...edges] }));
+  select(nodes.map((node) => node.id));
+}
+
+export function removeSelected({ selected, edit, select }: EditorState): void {
+  if (selected.size === 0) return;
+  edit((workflow) => remove(workflow, selected));
+  select([]);
+}
+
+export async function tidy({ workflow, catalog, edit }: EditorState): Promise<void> {
+  const places = new Map((await layOut(workflow, catalog)).nodes.map((node) => [node.id, node.position]));
+  edit((now) => ({ ...now, nodes: now.nodes.map((node) => ({ ...node, position: places.get(node.id) ?? node.position })) }));
+}

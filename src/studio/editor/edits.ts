@@ -1,0 +1,128 @@
+import { isObject, mapStrings } from '../../support/json.ts';
+import { CARD, sizeOf } from '../graph/node-look.tsx';
+import { type Catalog, edgeId, type Outlet, type Point, portFinder, type Workflow, type WorkflowNode } from '../graph/workflow.ts';
+import type { JsonObject } from '../../support/json.ts';
+
+export type Fragment = Pick<Workflow, 'nodes' | 'edges'>;
+
+export function freeId(base: string, taken: Iterable<string>): string {
+  const used = new Set(taken);
+  const stem = base.replace(/_\d+$/, '');
+  let id = base;
+  for (let number = 2; used.has(id); number++) id = `${stem}_${number}`;
+  return id;
+}
+
+/** The first place at or below `wanted` that no node covers. */
+export function freeSpot(workflow: Workflow, catalog: Catalog, wanted: Point): Point {
+  const spot = { x: Math.round(wanted.x), y: Math.round(wanted.y) };
+  const covers = (node: WorkflowNode): boolean => {
+    const { x, y } = node.position ?? { x: 0, y: 0 };
+    return Math.abs(x - spot.x) < CARD.width + 20 && spot.y > y - 110 && spot.y < y + sizeOf(node, catalog.get(node.type)).height + 70;
+  };
+  while (workflow.nodes.some(covers)) spot.y += 20;
+  return spot;
+}
+
+export function changeNode(workflow: Workflow, id: string, change: Partial<WorkflowNode>): Workflow {
+  return { ...workflow, nodes: workflow.nodes.map((node) => (node.id === id ? { ...node, ...change } : node)) };
+}
+
+/** Points a port at a node, or at nothing. A port has one edge, so an earlier one is replaced. */
+export function connect(workflow: Workflow, catalog: Catalog, { from, port }: Outlet, to: string | undefined): Workflow {
+  const portOf = portFinder(workflow, catalog);
+  const old = workflow.edges.find((edge) => edge.from === from && portOf(edge) === port);
+  const edges = workflow.edges.filter((edge) => edge !== old);
+  if (to) edges.push({ ...old, from, ...(port !== 'next' && { port }), to });
+  return { ...workflow, edges };
+}
+
+export function labelEdge(workflow: Workflow, id: string, label: string): Workflow {
+  return { ...workflow, edges: workflow.edges.map((edge) => (edgeId(edge) === id ? { ...edge, label: label || undefined } : edge)) };
+}
+
+export function remove(workflow: Workflow, ids: ReadonlySet<string>): Workflow {
+  return {
+    ...workflow,
+    nodes: workflow.nodes.filter((node) => !ids.has(node.id)),
+    edges: workflow.edges.filter((edge) => !ids.has(edge.from) && !ids.has(edge.to) && !ids.has(edgeId(edge))),
+  };
+}
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
+const NAME = String.raw`[\p{L}\p{M}\p{N}_$-]+`;
+const PLACEHOLDER = new RegExp(String.raw`\{\{(?:${QUOTED}|[^"'{}])*\}\}`, 'gu');
+const ROOT = new RegExp(String.raw`${QUOTED}|(\{\{\s*|\?\?\s*)(${NAME})`, 'gu');
+
+/** Gives nodes new ids, also in the edges and templates that name them. */
+export function rename<Part extends Fragment>(part: Part, ids: ReadonlyMap<string, string>): Part {
+  const renamed = (id: string): string => ids.get(id) ?? id;
+  const inTemplate = (text: string): string =>
+    text.replace(PLACEHOLDER, (placeholder) => placeholder.replace(ROOT, (whole, lead, root) => (root ? lead + renamed(root) : whole)));
+  const inCode = (code: string): string =>
+    code.replace(/\bstate(?:\.([\p{L}\p{N}_$]+)|\[["']([^"']+)["']\])/gu, (whole, dotted, quoted) => {
+      const id = ids.get(dotted ?? quoted);
+      if (id === undefined) return whole;
+      return /^[\p{L}_$][\p{L}\p{N}_$]*$/u.test(id) ? `state.${id}` : `state[${JSON.stringify(id)}]`;
+    });
+  const inConfig = ({ type, config }: WorkflowNode): JsonObject | undefined => {
+    if (type === 'function' && typeof config?.code === 'string') return { ...config, code: inCode(config.code) };
+    return config && (mapStrings(config, inTemplate) as JsonObject);
+  };
+  return {
+    ...part,
+    nodes: part.nodes.map((node) => ({ ...node, id: renamed(node.id), config: inConfig(node) })),
+    edges: part.edges.map((edge) => ({ ...edge, from: renamed(edge.from), to: renamed(edge.to) })),
+  };
+}
+
+export function copy(workflow: Workflow, ids: ReadonlySet<string>): Fragment {
+  return {
+    nodes: workflow.nodes.filter((node) => ids.has(node.id)),
+    edges: workflow.edges.filter((edge) => ids.has(edge.from) && ids.has(edge.to)),
+  };
+}
+
+/** The fragment as it can join the workflow: with unused ids, and below what is there. */
+export function prepareCopy(workflow: Workflow, catalog: Catalog, fragment: Fragment): Fragment {
+  const taken = new Set(workflow.nodes.map((node) => node.id));
+  const reserved = new Set([...taken, ...fragment.nodes.map((node) => node.id)]);
+  const ids = new Map<string, string>();
+  for (const { id } of fragment.nodes.filter((node) => taken.has(node.id))) {
+    ids.set(id, freeId(id, reserved));
+    reserved.add(ids.get(id) ?? id);
+  }
+  const placeOf = (node: WorkflowNode): Point => node.position ?? { x: 0, y: 0 };
+  const drop = Math.max(...fragment.nodes.map((node) => freeSpot(workflow, catalog, placeOf(node)).y - placeOf(node).y));
+  const { nodes, edges } = rename(fragment, ids);
+  return { edges, nodes: nodes.map((node) => ({ ...node, position: { x: placeOf(node).x, y: placeOf(node).y + drop } })) };
+}
+
+/** Reads a workflow file, or copied nodes, as far as the canvas needs. The server judges the rest. */
+export function readWorkflow(text: string): Workflow {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new Error(`This is not a workflow file, since it is not valid JSON: ${(error as Error).message}`);
+  }
+  return asWorkflow(value);
+}
+
+export function asWorkflow(value: unknown): Workflow {
+  const listOf = (list: unknown, fits: (item: JsonObject) => boolean): boolean => Array.isArray(list) && list.every((item) => isObject(item) && fits(item));
+  const texts = (...items: unknown[]): boolean => items.every((item) => typeof item === 'string');
+  const isPoint = (point: unknown): boolean => isObject(point) && Number.isFinite(point.x) && Number.isFinite(point.y);
+  const isNode = ({ id, type, name = '', config = {}, position }: JsonObject): boolean => texts(id, type, name) && isObject(config) && (position === undefined || isPoint(position));
+  if (!isObject(value) || !listOf(value.nodes, isNode)) throw new Error('This is not a workflow file: it needs a list of "nodes", each with an "id" and a "type".');
+  const { name = '', description = '', edges = [] } = value;
+  if (!listOf(edges, ({ from, to, port = '', label = '' }) => texts(from, to, port, label))) throw new Error('This is not a workflow file: each of its "edges" needs a "from" and a "to".');
+  if (!texts(name, description)) throw new Error('This is not a workflow file: its "name" and "description" must be text.');
+  const workflow = { ...value, name, edges } as Workflow;
+  const seen = new Set<string>();
+  for (const { id } of workflow.nodes) {
+    if (seen.has(id)) throw new Error(`Two nodes have the id "${id}". Give one of them another id.`);
+    seen.add(id);
+  }
+  return workflow;
+}

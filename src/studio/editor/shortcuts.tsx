@@ -1,0 +1,100 @@
+import { useReactFlow } from '@xyflow/react';
+import { type ReactNode, useEffect, useEffectEvent } from 'react';
+import { FIT } from '../graph/Graph.tsx';
+import { withPositions } from '../graph/layout.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { toast } from '../ui/toast.tsx';
+import { paste, removeSelected, tidy } from './commands.ts';
+import { copy, readWorkflow } from './edits.ts';
+import { useEditorStore } from './store.ts';
+
+const MOD = /Mac|iP/.test(navigator.platform) ? '⌘' : 'Ctrl';
+const HELP = [
+  ['/', 'Search the nodes; Enter adds one after the selected node'],
+  ['Tab, Enter', 'Go to a node or edge, and select it'],
+  ['Arrows', 'Move the selected nodes'],
+  [`Shift+drag, ${MOD}+click`, 'Select several nodes'],
+  [`${MOD}+A`, 'Select all'],
+  [`${MOD}+C, ${MOD}+X, ${MOD}+V`, 'Copy, cut and paste, also between workflows'],
+  [`${MOD}+D`, 'Duplicate'],
+  ['Delete', 'Delete the selection'],
+  [`${MOD}+Z, ${MOD}+Shift+Z`, 'Undo and redo'],
+  ['L', 'Tidy up'],
+  ['F', 'Fit to view'],
+  [`${MOD}+S`, 'Save a version'],
+  [`${MOD}+Enter`, 'Open the test chat'],
+  ['?', 'Show this list'],
+] as const;
+
+export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
+  return (
+    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+      <dl className="stack tight small">
+        {HELP.map(([keys, effect]) => (
+          <div key={keys} className="row"><dt className="grow">{effect}</dt><dd><kbd>{keys}</kbd></dd></div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}
+
+const inDialog = (): boolean => document.querySelector('dialog[open]') !== null;
+const isTyping = (): boolean => inDialog() || Boolean(document.activeElement?.closest('input, textarea, select, [contenteditable]'));
+
+export function useShortcuts(actions: { save(): void; test(): void; help(): void }): void {
+  const store = useEditorStore();
+  const flow = useReactFlow();
+
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const state = store.getState();
+    const anywhere: Record<string, () => void> = { 'mod+s': actions.save, 'mod+enter': actions.test };
+    const onCanvas: Record<string, () => void> = {
+      '/': () => document.getElementById('palette-search')?.focus(),
+      '?': actions.help,
+      l: () => tidy(state).then(() => flow.fitView(FIT)),
+      f: () => flow.fitView(FIT),
+      delete: () => removeSelected(state),
+      backspace: () => removeSelected(state),
+      escape: () => state.select([]),
+      'mod+a': () => state.select(state.workflow.nodes.map((node) => node.id)),
+      'mod+d': () => paste(state, copy(state.workflow, state.selected)),
+      'mod+z': event.shiftKey ? state.redo : state.undo,
+      'mod+y': state.redo,
+    };
+    // On a layout without Latin letters, the key's place stands for its letter.
+    const key = /^\P{ASCII}$/u.test(event.key) ? event.code.replace('Key', '') : event.key;
+    const name = `${event.ctrlKey || event.metaKey ? 'mod+' : ''}${key?.toLowerCase()}`;
+    const action = anywhere[name] ?? (isTyping() ? undefined : onCanvas[name]);
+    if (!action || event.altKey || event.defaultPrevented || inDialog()) return;
+    if (name !== 'escape') event.preventDefault();
+    action();
+  });
+
+  useEffect(() => {
+    const onCopy = (event: ClipboardEvent): void => {
+      const state = store.getState();
+      const fragment = copy(state.workflow, state.selected);
+      if (isTyping() || getSelection()?.toString() || fragment.nodes.length === 0) return;
+      event.preventDefault();
+      event.clipboardData?.setData('text/plain', JSON.stringify(fragment, null, 2));
+      if (event.type === 'cut') removeSelected(state);
+    };
+    const onPaste = async (event: ClipboardEvent): Promise<void> => {
+      if (isTyping()) return;
+      try {
+        const pasted = readWorkflow(event.clipboardData?.getData('text/plain') ?? '');
+        const placed = await withPositions(pasted, store.getState().catalog);
+        paste(store.getState(), placed);
+      } catch {
+        toast('The clipboard holds no nodes. Select some and copy them first.', 'info');
+      }
+    };
+    const listening = new AbortController();
+    const options = { signal: listening.signal };
+    document.addEventListener('keydown', onKey, options);
+    document.addEventListener('copy', onCopy, options);
+    document.addEventListener('cut', onCopy, options);
+    document.addEventListener('paste', onPaste, options);
+    return () => listening.abort();
+  }, [store]);
+}

@@ -1,0 +1,41 @@
+import '@xyflow/react/base.css';
+import './graph.css';
+import { Background, MarkerType, MiniMap, Panel, ReactFlow, type ReactFlowProps, useReactFlow } from '@xyflow/react';
+import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { IconButton } from '../ui/Button.tsx';
+import { type CardNode, NodeCard } from './NodeCard.tsx';
+import { type Drawing, useElements } from './use-elements.ts';
+import { Wire, type WireEdge } from './Wire.tsx';
+
+const nodeTypes = { card: NodeCard };
+const edgeTypes = { wire: Wire };
+const edgeOptions = { markerEnd: { type: MarkerType.ArrowClosed, width: 15, height: 15, color: 'var(--wire)' } };
+export const FIT = { padding: 0.1, maxZoom: 1 };
+
+type Props = ReactFlowProps<CardNode, WireEdge> & { drawing: Drawing; tools?: ReactNode; minimap?: boolean };
+
+/** The canvas that the editor, the trace and the version history share. */
+export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
+  return (
+    <ReactFlow {...useElements(drawing)} nodeTypes={nodeTypes} edgeTypes={edgeTypes} defaultEdgeOptions={edgeOptions} fitView fitViewOptions={FIT} minZoom={0.08} maxZoom={1.75} zoomOnDoubleClick={false} deleteKeyCode={null} {...rest}>
+      <Background gap={20} size={1.4} />
+      {minimap && <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={{ width: 150, height: 96 }} />}
+      <Panel position="bottom-left" className="canvas-tools">
+        <Zoom />
+        {tools}
+      </Panel>
+    </ReactFlow>
+  );
+}
+
+function Zoom(): ReactNode {
+  const flow = useReactFlow();
+  return (
+    <>
+      <IconButton icon={ZoomOut} label="Zoom out" onClick={() => flow.zoomOut()} />
+      <IconButton icon={ZoomIn} label="Zoom in" onClick={() => flow.zoomIn()} />
+      <IconButton icon={Maximize} label="Fit to view" onClick={() => flow.fitView(FIT)} />
+    </>
+  );
+}

@@ -1,0 +1,54 @@
+import { Handle, type Node, type NodeProps, Position, useUpdateNodeInternals } from '@xyflow/react';
+import { memo, type ReactNode, useEffect, useRef } from 'react';
+import type { NodeType } from '../api/types.ts';
+import { sentence } from '../ui/format.ts';
+import { Status, statusLook } from '../ui/Status.tsx';
+import { TONE_ICONS, type Tone } from '../ui/states.tsx';
+import { NodeIcon, namedPorts, summaryOf } from './node-look.tsx';
+import { portsOf, type WorkflowNode } from './workflow.ts';
+
+/** What is said about a node on top of its content: a problem, a difference, or how a run fared there. */
+export type Mark = { tone?: Tone; note?: string; status?: string; statusText?: string; faded?: boolean };
+export type CardNode = Node<{ node: WorkflowNode; type: NodeType | undefined } & Mark>;
+
+export const NodeCard = memo(function NodeCard({ id, data, isConnectable }: NodeProps<CardNode>): ReactNode {
+  const { node, type, tone, note, status, statusText, faded } = data;
+  const summary = summaryOf(node);
+  const rows = namedPorts(type);
+  const ports = portsOf(type);
+  useFreshHandles(id, node.type);
+  if (node.type === 'note') return <div className={`note text ${tone ?? ''}`}>{summary ? String(node.config?.text) : 'Empty note'}</div>;
+
+  const NoteIcon = TONE_ICONS[tone ?? 'info'];
+  const outlet = (port: string, position = Position.Right): ReactNode => (
+    <Handle type="source" id={port} position={position} isConnectable={isConnectable} title={port === 'error' ? 'On error' : undefined} />
+  );
+  return (
+    <div className={`node ${status ? statusLook(status).tone : (tone ?? '')} ${faded ? 'faded' : ''}`} data-status={status}>
+      {status && <Status status={status}>{statusText}</Status>}
+      <div className="node-head row">
+        {node.type !== 'start' && <Handle type="target" position={Position.Left} isConnectable={isConnectable} />}
+        <NodeIcon type={node.type} category={type?.category} />
+        <div className="grow">
+          <div className="node-name clip">{node.name || type?.title || node.type}</div>
+          <div className="node-id clip">{node.id}</div>
+        </div>
+        {ports.includes('next') && outlet('next')}
+      </div>
+      {summary && <div className="node-summary clip">{summary}</div>}
+      {rows.map((port) => <div key={port} className="node-port">{sentence(port)}{outlet(port)}</div>)}
+      {ports.includes('error') && !rows.includes('error') && outlet('error', Position.Bottom)}
+      {note && <div className={`node-note ${tone}`} title={note}><NoteIcon /><span>{note}</span></div>}
+    </div>
+  );
+});
+
+/** The canvas measures a node's handles once, and an import can put another type under the same id. */
+function useFreshHandles(id: string, type: string): void {
+  const update = useUpdateNodeInternals();
+  const measured = useRef(type);
+  useEffect(() => {
+    if (measured.current !== type) update(id);
+    measured.current = type;
+  }, [id, type, update]);
+}

@@ -1,0 +1,36 @@
+import { sizeOf } from './node-look.tsx';
+import { type Catalog, portFinder, portsOf, type Workflow, type WorkflowEdge } from './workflow.ts';
+
+/** Arranges the nodes from left to right. Notes that have a place keep it; the others go in a row above. */
+export async function layOut(workflow: Workflow, catalog: Catalog): Promise<Workflow> {
+  const { Graph, layout } = await import('@dagrejs/dagre');
+  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 44, ranksep: 72 });
+  // The library keeps its nodes in a plain object, where an id such as "constructor" would do harm.
+  const keys = new Map(workflow.nodes.map((node, index) => [node.id, `n${index}`]));
+  const types = new Map(workflow.nodes.map((node) => [node.id, catalog.get(node.type)]));
+  for (const node of workflow.nodes) {
+    if (node.type !== 'note') graph.setNode(`${keys.get(node.id)}`, sizeOf(node, types.get(node.id)));
+  }
+  const portOf = portFinder(workflow, catalog);
+  const rank = (edge: WorkflowEdge): number => portsOf(types.get(edge.from)).indexOf(portOf(edge));
+  // Branches are stacked in the order of their ports, so that edges leave a node without crossing.
+  for (const edge of workflow.edges.toSorted((a, b) => rank(a) - rank(b))) {
+    const [from = '', to = ''] = [keys.get(edge.from), keys.get(edge.to)];
+    if (graph.hasNode(from) && graph.hasNode(to)) graph.setEdge(from, to, { width: Math.min(edge.label?.length ?? 0, 24) * 6 });
+  }
+  layout(graph, { disableOptimalOrderHeuristic: true });
+
+  let notes = 0;
+  const nodes = workflow.nodes.map((node) => {
+    const { width, height } = sizeOf(node, types.get(node.id));
+    if (node.type === 'note') return { ...node, position: node.position ?? { x: notes++ * (width + 24), y: -height - 40 } };
+    const { x, y } = graph.node(`${keys.get(node.id)}`);
+    return { ...node, position: { x: Math.round(x - width / 2), y: Math.round(y - height / 2) } };
+  });
+  return { ...workflow, nodes };
+}
+
+/** The workflow as it is where every node has a position, and laid out otherwise. */
+export async function withPositions(workflow: Workflow, catalog: Catalog): Promise<Workflow> {
+  return workflow.nodes.every((node) => node.position) ? workflow : layOut(workflow, catalog);
+}

@@ -1,0 +1,68 @@
+import { useMemo, useRef } from 'react';
+import { shallow } from 'zustand/shallow';
+import type { CardNode, Mark } from './NodeCard.tsx';
+import { sizeOf } from './node-look.tsx';
+import type { WireEdge } from './Wire.tsx';
+import { type Catalog, edgeId, nodeTitle, portFinder, type Workflow } from './workflow.ts';
+
+export type Drawing = {
+  workflow: Workflow;
+  catalog: Catalog;
+  /** Ids of nodes and edges. */
+  selected: ReadonlySet<string>;
+  marks?: ReadonlyMap<string, Mark>;
+  /** The ports that a run left by, as `node>port`. */
+  taken?: ReadonlySet<string>;
+};
+
+/** The canvas's nodes and edges. One that did not change stays the same object, so it is not drawn again. */
+export function useElements({ workflow, catalog, selected, marks, taken }: Drawing): { nodes: CardNode[]; edges: WireEdge[] } {
+  const drawn = useRef(new Map<string, CardNode | WireEdge>());
+  return useMemo(() => {
+    const before = drawn.current;
+    drawn.current = new Map();
+    const keep = <Element extends CardNode | WireEdge>(element: Element): Element => {
+      const old = before.get(element.id) as Element | undefined;
+      const same = old && old.selected === element.selected && old.className === element.className && old.ariaLabel === element.ariaLabel && shallow(old.data, element.data);
+      drawn.current.set(element.id, same ? old : element);
+      return same ? old : element;
+    };
+
+    const nodes = workflow.nodes.map((node) => {
+      const type = catalog.get(node.type);
+      const size = sizeOf(node, type);
+      const mark = marks?.get(node.id);
+      return keep<CardNode>({
+        id: node.id,
+        type: 'card',
+        position: node.position ?? { x: 0, y: 0 },
+        ...size,
+        measured: size,
+        selected: selected.has(node.id),
+        zIndex: node.type === 'note' ? 0 : 1,
+        ariaLabel: [`${nodeTitle(node, catalog)} (${node.id})`, mark?.status, mark?.note].filter(Boolean).join(', '),
+        data: { node, type, ...mark },
+      });
+    });
+
+    const floors = new Map(nodes.map((node) => [node.id, node.position.y + (node.height ?? 0)]));
+    const portOf = portFinder(workflow, catalog);
+    const edges = workflow.edges.map((edge) => {
+      const port = portOf(edge);
+      const lit = taken?.has(`${edge.from}>${port}`);
+      const live = lit && marks?.get(edge.to)?.status === 'running';
+      return keep<WireEdge>({
+        id: edgeId(edge),
+        type: 'wire',
+        source: edge.from,
+        sourceHandle: port,
+        target: edge.to,
+        selected: selected.has(edgeId(edge)),
+        className: [port === 'error' && 'on-error', lit && 'taken', live && 'animated'].filter(Boolean).join(' '),
+        ariaLabel: `Edge from ${edge.from} (${port}) to ${edge.to}`,
+        data: { label: edge.label, floor: Math.max(floors.get(edge.from) ?? 0, floors.get(edge.to) ?? 0) },
+      });
+    });
+    return { nodes, edges };
+  }, [workflow, catalog, selected, marks, taken]);
+}

@@ -1,0 +1,33 @@
+/** `maxRetries` and `max_retries` become "Max retries". */
+export function sentence(name: string): string {
+  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_-]/g, ' ').toLowerCase().replace(/\b(url|http|mcp|json|pii|api|id)(s?)\b/g, (_, short, plural) => short.toUpperCase() + plural);
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+export function duration(ms: number): string {
+  if (ms < 1) return '<1 ms';
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return ms < 3_600_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function bytes(size: number): string {
+  return size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`;
+}
+
+/** A value on one line, for a table cell or a node's card. */
+export function oneLine(value: unknown, depth = 0): string {
+  if (value === null || value === undefined) return '';
+  if (typeof value !== 'object') return String(value).slice(0, 200);
+  if (depth > 1) return '…';
+  const entries = Object.entries(value).slice(0, 8);
+  return entries.map(([key, item]) => (Array.isArray(value) ? '' : `${key}: `) + oneLine(item, depth + 1)).join(', ');
+}
+
+export function slugOf(name: string): string {
+  return name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().replace(/[^a-z0-9]+/g, '-').slice(0, 60).replace(/^-|-$/g, '');
+}
