@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { toText } from '../../support/json.ts';
+import { useChannelChoices, useMcpTools } from '../api/choices.ts';
+import { useBases, useMcpServers, useWorkflows } from '../api/resources.ts';
+import { type Option, Select } from '../ui/inputs.tsx';
+import { ObjectFields } from './Form.tsx';
+import { TextControl } from './scalars.tsx';
+import type { ControlProps, Schema } from './schema.ts';
+import { ValueControl } from './ValueControl.tsx';
+
+/** A choice among things that exist. Where none do, or the value is a template, the name is typed instead. */
+function Picker({ options, none = 'Choose…', whenEmpty, ...props }: ControlProps & { options: Option[] | undefined; none?: string; whenEmpty?: ReactNode }): ReactNode {
+  const value = toText(props.value);
+  if (options?.length === 0 || value.includes('{{')) {
+    return <><TextControl {...props} />{options?.length === 0 && whenEmpty && <p className="hint">{whenEmpty}</p>}</>;
+  }
+  return <Select id={props.id} aria-label={props.label} none={none} options={options ?? []} value={value} onChange={(next) => props.onChange(next || undefined)} />;
+}
+
+export function BasePicker(props: ControlProps): ReactNode {
+  return <Picker {...props} options={useBases().data?.map(({ name }) => name)} whenEmpty={<>There is none yet. <Link href="/knowledge">Upload documents</Link></>} />;
+}
+
+export function WorkflowPicker(props: ControlProps): ReactNode {
+  const published = useWorkflows().data?.filter((workflow) => workflow.publishedVersion);
+  return <Picker {...props} options={published?.map(({ slug, name }) => ({ value: slug, label: name }))} whenEmpty="No workflow is published yet." />;
+}
+
+export function ChannelPicker(props: ControlProps): ReactNode {
+  return <Picker {...props} none="The conversation" options={useChannelChoices()} />;
+}
+
+export function McpServerPicker(props: ControlProps): ReactNode {
+  return <Picker {...props} options={useMcpServers().data?.map(({ name }) => name)} whenEmpty={<>There is none yet. <Link href="/settings/mcp-servers">Add an MCP server</Link></>} />;
+}
+
+export function McpToolPicker(props: ControlProps): ReactNode {
+  const tools = useMcpTools(toText(props.siblings?.server));
+  return <Picker {...props} options={tools.error ? [] : tools.data?.map(({ name }) => name)} whenEmpty={tools.error?.message} />;
+}
+
+/** One field for each argument that the chosen tool declares. */
+export function McpArguments(props: ControlProps): ReactNode {
+  const tool = useMcpTools(toText(props.siblings?.server)).data?.find(({ name }) => name === props.siblings?.tool);
+  const declared = Object.entries((tool?.inputSchema as Schema | undefined)?.properties ?? {});
+  if (declared.length === 0 || typeof props.value === 'string') return <ValueControl {...props} />;
+  const properties = Object.fromEntries(declared.map(([name, { description, type }]) => [name, { title: name, description, type: type === 'string' ? type : undefined }]));
+  return <div className="nested"><ObjectFields {...props} schema={{ properties }} /></div>;
+}

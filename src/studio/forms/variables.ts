@@ -1,0 +1,48 @@
+import { isObject, type Json } from '../../support/json.ts';
+import { pathText } from '../../workflow/parse-template.ts';
+import { type Catalog, nodeTitle, type Workflow, type WorkflowNode } from '../graph/workflow.ts';
+import type { Variable } from './context.ts';
+
+type Fields = (string | number)[];
+
+const COMMON: Variable[] = [
+  { path: 'input', about: 'What started the run' },
+  { path: 'lastOutput', about: 'The result of the step before' },
+  { path: 'chat.user.name', about: 'Who wrote' },
+  { path: 'chat.user.id' },
+  { path: 'chat.channel.id' },
+  { path: 'chat.platform' },
+  { path: 'chat.threadId' },
+  { path: 'now', about: 'The current time' },
+];
+
+function schemaFields(schema: Json | undefined, at: Fields = []): Fields[] {
+  if (!isObject(schema) || at.length > 3) return [];
+  if (schema.items) return schemaFields(schema.items, [...at, 0]);
+  return Object.entries(isObject(schema.properties) ? schema.properties : {}).flatMap(([name, inner]) => [[...at, name], ...schemaFields(inner, [...at, name])]);
+}
+
+/** The fields that a JSON Schema describes, as variables below `root`. */
+export function schemaVariables(root: string, schema: Json | undefined): Variable[] {
+  return schemaFields(schema).map((fields) => ({ path: pathText({ root, fields }) }));
+}
+
+function variablesOf(node: WorkflowNode, catalog: Catalog): Variable[] {
+  const { inputs, values, outputSchema } = node.config ?? {};
+  if (node.type === 'start') {
+    return (Array.isArray(inputs) ? inputs : []).filter(isObject).filter((input) => input.name).map((input) => ({ path: `input.${input.name}`, about: String(input.description ?? input.type ?? 'string') }));
+  }
+  const named = isObject(values) ? Object.keys(values).map((name) => pathText({ root: node.id, fields: [name] })) : [];
+  const listed = (catalog.get(node.type)?.resultFields ?? []).map((field) => `${node.id}${field.startsWith('[') ? '' : '.'}${field}`);
+  return [{ path: node.id, about: nodeTitle(node, catalog) }, ...[...named, ...listed].map((path) => ({ path })), ...schemaVariables(node.id, outputSchema)];
+}
+
+/** The variables that can exist when a node runs: those of the nodes on some path to it, nearest first. */
+export function variablesAt(workflow: Workflow, catalog: Catalog, nodeId: string): Variable[] {
+  const entering = Map.groupBy(workflow.edges, (edge) => edge.to);
+  const before = new Set((entering.get(nodeId) ?? []).map((edge) => edge.from));
+  for (const id of before) for (const edge of entering.get(id) ?? []) before.add(edge.from);
+  const nodes = new Map(workflow.nodes.map((node) => [node.id, node]));
+  const earlier = [...before].flatMap((id) => nodes.get(id) ?? []);
+  return [...earlier.flatMap((node) => variablesOf(node, catalog)), ...COMMON];
+}
