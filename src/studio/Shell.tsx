@@ -1,0 +1,54 @@
+import { Activity, BookOpen, House, LogOut, MessagesSquare, Moon, Settings, ShieldCheck, Sun, Workflow } from 'lucide-react';
+import { type ReactNode, useSyncExternalStore } from 'react';
+import { Link, useLocation } from 'wouter';
+import { useApprovals } from './api/resources.ts';
+import { signOut } from './api/session.ts';
+import logo from './logo.svg';
+import { useTheme } from './ui/theme.ts';
+
+const PLACES = [
+  ['/', 'Home', House],
+  ['/workflows', 'Workflows', Workflow],
+  ['/runs', 'Runs', Activity],
+  ['/approvals', 'Approvals', ShieldCheck],
+  ['/knowledge', 'Knowledge', BookOpen],
+  ['/channels', 'Channels', MessagesSquare],
+  ['/settings', 'Settings', Settings],
+] as const;
+
+const smallScreen = matchMedia('(max-width: 800px)');
+function watchScreen(changed: () => void): () => void {
+  smallScreen.addEventListener('change', changed);
+  return () => smallScreen.removeEventListener('change', changed);
+}
+
+export function Shell({ children }: { children: ReactNode }): ReactNode {
+  const [location] = useLocation();
+  const { isDark, toggle } = useTheme();
+  const pending = useApprovals();
+  const waiting = pending.data?.length ?? 0;
+  const narrow = useSyncExternalStore(watchScreen, () => smallScreen.matches) || /^\/(workflows|runs)\/./.test(location);
+  const section = `/${location.split('/')[1]}`.replace('/threads', '/runs').replace('/agents', '/workflows');
+  const item = (label: string, Icon: typeof Sun, onClick: () => void): ReactNode => (
+    <button type="button" className="nav-item" title={label} onClick={onClick}><Icon /><span className="nav-label">{label}</span></button>
+  );
+  return (
+    <div className="shell">
+      <a className="button skip" href="#main">Skip to content</a>
+      <nav className={narrow ? 'sidebar narrow' : 'sidebar'} aria-label="Main">
+        <div className="brand"><img src={logo} alt="" width={28} height={28} /><span className="nav-label">Threadloom</span></div>
+        {PLACES.map(([path, label, Icon]) => (
+          <Link key={path} href={path} className="nav-item" title={label} aria-current={path === section ? 'page' : undefined}>
+            <Icon />
+            <span className="nav-label grow">{label}</span>
+            {path === '/approvals' && waiting > 0 && <span className="badge warn">{waiting}{pending.hasNextPage && '+'}</span>}
+          </Link>
+        ))}
+        <span className="grow" />
+        {item(isDark ? 'Light theme' : 'Dark theme', isDark ? Sun : Moon, toggle)}
+        {item('Sign out', LogOut, signOut)}
+      </nav>
+      <main id="main" tabIndex={-1}>{children}</main>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import type { Run, Step } from '../api/types.ts';
+import type { Mark } from '../graph/NodeCard.tsx';
+import { duration, sentence } from '../ui/format.ts';
+
+export const isActive = (status: string): boolean => status === 'queued' || status === 'running';
+export const isOpen = (status: string): boolean => isActive(status) || status === 'waiting';
+
+/** A step that was under way when its run ended is not under way any more. */
+export function statusOf(step: Pick<Step, 'status'>, run: Pick<Run, 'status'>): string {
+  return isOpen(step.status) && !isOpen(run.status) ? 'cancelled' : step.status;
+}
+
+/** The steps of the run's own nodes, without those inside agents and called workflows. */
+export function ownSteps(steps: Step[]): Step[] {
+  const byKey = new Map(steps.map((step) => [step.key, step]));
+  const isOwn = (step: Step): boolean => {
+    const parent = byKey.get(step.parent ?? '');
+    return step.kind === 'node' && (!parent || (parent.type !== 'workflow' && isOwn(parent)));
+  };
+  return steps.filter(isOwn);
+}
+
+/** How a run shows on its graph. */
+export function pathOf(run: Run): { marks: Map<string, Mark>; taken: Set<string> } {
+  const own = ownSteps(run.steps);
+  const marks = new Map<string, Mark>();
+  for (const [nodeId, steps] of Map.groupBy(own, (step) => step.nodeId)) {
+    const step = steps.findLast((candidate) => candidate.status !== 'completed') ?? (steps.at(-1) as Step);
+    const status = statusOf(step, run);
+    const text = status === 'completed' ? duration(step.durationMs ?? 0) : sentence(status);
+    marks.set(nodeId, { status, statusText: steps.length > 1 ? `${text} ×${steps.length}` : text });
+  }
+  const taken = new Set(own.flatMap((step) => (step.status === 'completed' || step.port ? `${step.nodeId}>${step.port ?? 'next'}` : [])));
+  // A loop's step ends by its exit; that the body was entered shows in the steps inside it.
+  const parents = new Set(own.map((step) => step.parent));
+  for (const step of own) if (parents.has(step.key)) taken.add(`${step.nodeId}>each`).add(`${step.nodeId}>continue`);
+  return { marks, taken };
+}
+
+/** A line of the waterfall: a step, or one pass of a loop. */
+export type Span = { key: string; step?: Step; pass?: number; status: Step['status']; start: number; end: number; children: Span[] };
+
+export function spanTree(steps: Step[], now: number): Span[] {
+  const spans = new Map<string, Span>();
+  for (const step of steps) {
+    const end = step.durationMs === undefined ? Math.max(now, step.startedAt) : step.startedAt + step.durationMs;
+    spans.set(step.key, { key: step.key, step, status: step.status, start: step.startedAt, end, children: [] });
+  }
+  const roots: Span[] = [];
+  for (const step of steps) {
+    const span = spans.get(step.key) as Span;
+    const parent = spans.get(step.parent ?? '');
+    if (!parent || step.pass === undefined || step.kind !== 'node' || parent.step?.type === 'workflow') {
+      (parent?.children ?? roots).push(span);
+      continue;
+    }
+    const key = `${parent.key} pass ${step.pass}`;
+    let pass = spans.get(key);
+    if (!pass) {
+      pass = { key, pass: step.pass, status: 'completed', start: span.start, end: span.end, children: [] };
+      spans.set(key, pass);
+      parent.children.push(pass);
+    }
+    pass.children.push(span);
+    pass.end = Math.max(pass.end, span.end);
+    pass.status = span.status;
+  }
+  return roots;
+}
+
+export function stepTitle(step: Step, names?: ReadonlyMap<string, string | undefined>): string {
+  if (step.kind === 'node') return names?.get(step.nodeId) || step.nodeId;
+  if (step.kind === 'turn') return `Turn ${/(\d+)$/.exec(step.key)?.[1] ?? ''}`;
+  return step.type === step.kind ? sentence(step.kind) : `${sentence(step.kind)} ${step.type}`;
+}
