@@ -2,7 +2,7 @@ import { Copy, Trash2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import type { JsonObject } from '../../support/json.ts';
 import { WHOLE_NAME } from '../../workflow/parse-template.ts';
-import type { Issue, Run } from '../api/types.ts';
+import type { Run } from '../api/types.ts';
 import { Form } from '../forms/Form.tsx';
 import type { Schema } from '../forms/schema.ts';
 import { variablesAt } from '../forms/variables.ts';
@@ -19,7 +19,7 @@ import { paste, removeSelected } from './commands.ts';
 import { changeNode, connect, copy, rename } from './edits.ts';
 import { RetryFields } from './RetryFields.tsx';
 import { useEditor, useEditorStore } from './store.ts';
-import { configPath, shortMessage } from './validation.ts';
+import { configPath, type Issue, shortMessage } from './validation.ts';
 
 type Props = { node: WorkflowNode; issues: Issue[]; run: Run | undefined; showRun: boolean };
 
@@ -127,7 +127,7 @@ function LastRun({ nodeId, run }: { nodeId: string; run: Run | undefined }): Rea
   return (
     <>
       {steps.length > 1 && <TextField label={`Pass, of ${steps.length}`} type="number" min={1} max={steps.length} placeholder={String(steps.length)} value={chosen} onChange={setChosen} />}
-      <StepDetails step={step} run={run} />
+      <StepDetails step={step} />
     </>
   );
 }

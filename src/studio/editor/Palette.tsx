@@ -6,7 +6,7 @@ import { useEditor } from './store.ts';
 export const DRAG_TYPE = 'application/x-threadloom-node';
 const GROUPS = { ai: 'AI', people: 'People', flow: 'Flow', data: 'Data and tools' };
 
-export function Palette({ id, onPick }: { id?: string; onPick(type: string): void }): ReactNode {
+export function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
   const catalog = useEditor((state) => state.catalog);
   const [search, setSearch] = useState('');
   const wanted = search.trim().toLowerCase();
@@ -19,7 +19,6 @@ export function Palette({ id, onPick }: { id?: string; onPick(type: string): voi
   return (
     <>
       <SearchInput
-        id={id}
         label="Search nodes"
         value={search}
         onChange={setSearch}

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { JsonObject } from '../../support/json.ts';
-import { useWorkflowSchema } from '../api/resources.ts';
+import { useSettingsSchema } from '../api/resources.ts';
 import { Form } from '../forms/Form.tsx';
 import type { Workflow } from '../graph/workflow.ts';
 import { Button } from '../ui/Button.tsx';
@@ -14,7 +14,7 @@ const TABS = ['General', 'Error handler', 'Limits'] as const;
 export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const { workflow, edit } = useEditor((state) => state);
   const [tab, setTab] = useState<(typeof TABS)[number]>('General');
-  const { errorHandler: _, ...limitFields } = useWorkflowSchema().data?.properties ?? {};
+  const { errorHandler: _, ...limitFields } = useSettingsSchema()?.properties ?? {};
   const { errorHandler, ...limits } = workflow.settings ?? {};
   const change = (part: Partial<Workflow>): void => edit((now) => ({ ...now, ...part }), `workflow ${Object.keys(part)}`);
   return (

@@ -6,7 +6,7 @@ import type { EditorStore } from './store.ts';
 const PAUSE_MS = 600;
 const RETRY_MS = 3000;
 
-export type Copy = { workflow: Workflow; revision: number };
+export type Copy = { workflow: Workflow; baseVersion: number; /** 0 while the server has no working copy. */ revision: number };
 
 /** The working copy on the server. */
 export interface Remote {
@@ -56,17 +56,21 @@ export function createAutosave({ store, remote, backup, saved }: { store: Editor
     const sides = side === 'mine' ? ([current(), theirs.workflow] as const) : ([theirs.workflow, current()] as const);
     const { workflow } = merge(base.workflow, ...sides);
     base = theirs;
+    store.setState(({ baseVersion }) => ({ baseVersion: Math.max(baseVersion, theirs.baseVersion) }));
     if (!same(workflow, current())) store.getState().adopt(workflow);
   }
 
-  async function push(): Promise<void> {
+  const isUnsaved = (): boolean => !same(current(), base.workflow) || store.getState().baseVersion !== base.baseVersion;
+
+  async function push(evenUnchanged = false): Promise<void> {
     try {
-      for (let workflow = current(); !same(workflow, base.workflow); workflow = current()) {
+      while (isUnsaved() || (evenUnchanged && base.revision === 0)) {
+        const { workflow, baseVersion } = store.getState();
         show({ phase: 'saving' });
         backup.keep({ base: base.workflow, workflow });
-        const revision = await remote.save({ workflow, revision: base.revision });
+        const revision = await remote.save({ workflow, baseVersion, revision: base.revision });
         if (revision === undefined) await takeIn(await remote.load());
-        else base = { workflow, revision };
+        else base = { workflow, baseVersion, revision };
       }
       backup.clear();
       show({ phase: 'saved' });
@@ -79,7 +83,7 @@ export function createAutosave({ store, remote, backup, saved }: { store: Editor
 
   function later(ms: number): void {
     clearTimeout(timer);
-    timer = setTimeout(() => inTurn(push).catch(() => undefined), ms);
+    timer = setTimeout(() => inTurn(() => push()).catch(() => undefined), ms);
   }
 
   const keepUnsaved = (): void => {
@@ -88,7 +92,7 @@ export function createAutosave({ store, remote, backup, saved }: { store: Editor
 
   return {
     state,
-    flush: () => inTurn(push),
+    flush: () => inTurn(() => push(true)),
     pull: () =>
       inTurn(async () => {
         const theirs = await remote.load();
@@ -98,8 +102,8 @@ export function createAutosave({ store, remote, backup, saved }: { store: Editor
       }),
     start() {
       watching = true;
-      const unsubscribe = store.subscribe(({ workflow }, before) => {
-        if (workflow === before.workflow) return;
+      const unsubscribe = store.subscribe(({ workflow, baseVersion }, before) => {
+        if (workflow === before.workflow && baseVersion === before.baseVersion) return;
         if (state.getState().phase === 'saved') show({ phase: 'saving' });
         later(PAUSE_MS);
       });

@@ -41,7 +41,7 @@ export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
 const inDialog = (): boolean => document.querySelector('dialog[open]') !== null;
 const isTyping = (): boolean => inDialog() || Boolean(document.activeElement?.closest('input, textarea, select, [contenteditable]'));
 
-export function useShortcuts(actions: { save(): void; test(): void; help(): void }): void {
+export function useShortcuts(actions: { save(): void; test(): void; help(): void; add(): void }): void {
   const store = useEditorStore();
   const flow = useReactFlow();
 
@@ -49,7 +49,7 @@ export function useShortcuts(actions: { save(): void; test(): void; help(): void
     const state = store.getState();
     const anywhere: Record<string, () => void> = { 'mod+s': actions.save, 'mod+enter': actions.test };
     const onCanvas: Record<string, () => void> = {
-      '/': () => document.getElementById('palette-search')?.focus(),
+      '/': actions.add,
       '?': actions.help,
       l: () => tidy(state).then(() => flow.fitView(FIT)),
       f: () => flow.fitView(FIT),

@@ -9,6 +9,8 @@ export interface EditorState {
   slug: string;
   catalog: Catalog;
   workflow: Workflow;
+  /** The saved version that the working copy grew from. */
+  baseVersion: number;
   /** Ids of nodes and edges. */
   selected: ReadonlySet<string>;
   past: Workflow[];
@@ -23,7 +25,7 @@ export interface EditorState {
 }
 export type EditorStore = StoreApi<EditorState>;
 
-export function createEditorStore(start: Pick<EditorState, 'slug' | 'catalog' | 'workflow'>): EditorStore {
+export function createEditorStore(start: Pick<EditorState, 'slug' | 'catalog' | 'workflow' | 'baseVersion'>): EditorStore {
   let last: { gesture?: string; at: number } = { at: 0 };
   return createStore<EditorState>((set, get) => ({
     ...start,

@@ -36,7 +36,7 @@ const WIDGETS: Record<string, Control> = {
 /** Settings that few workflows need. They wait under "More settings". */
 const RARE = /^(fallbackModels|temperature|maxOutputTokens|reasoningEffort|images|maxTurns|timeoutSeconds|remindEverySeconds|idempotent|acceptStatuses|basicAuth|filter|minScore|choices|default|only|except|askReason|channel)$/;
 
-type FormProps = Partial<Pick<FormScope, 'variables' | 'problems'>> & { schema: Schema; value: JsonObject | undefined; onChange(value: JsonObject | undefined): void };
+type FormProps = Partial<Pick<FormScope, 'variables' | 'problems' | 'flat'>> & { schema: Schema; value: JsonObject | undefined; onChange(value: JsonObject | undefined): void };
 
 /** A form for an object, drawn from its JSON Schema. */
 export function Form({ schema, value, onChange, ...scope }: FormProps): ReactNode {
@@ -48,7 +48,7 @@ export function Form({ schema, value, onChange, ...scope }: FormProps): ReactNod
 }
 
 export function ObjectFields({ schema, value, onChange, path }: ControlProps): ReactNode {
-  const { problems } = useContext(FormContext);
+  const { problems, flat } = useContext(FormContext);
   const object = isObject(value) ? value : {};
   const properties = schema.properties ?? {};
   const pathOf = (name: string): string => (path ? `${path}.${name}` : name);
@@ -58,7 +58,7 @@ export function ObjectFields({ schema, value, onChange, path }: ControlProps): R
   };
   const fields = Object.entries(properties).filter(([, field]) => field.const === undefined);
   // A wait for people is not rare, and neither are the choices that a question offers.
-  const isRare = (name: string): boolean => RARE.test(name) && fields.length > 4 && !(name === 'timeoutSeconds' && 'approvers' in properties);
+  const isRare = (name: string): boolean => !flat && RARE.test(name) && fields.length > 4 && !(name === 'timeoutSeconds' && 'approvers' in properties);
   const draw = ([name, field]: [string, Schema]): ReactNode => (
     <SchemaField key={name} schema={field} label={sentence(name.replace(/Seconds$/, ''))} path={pathOf(name)} value={object[name]} siblings={object} onChange={(next) => set(name, next)} />
   );

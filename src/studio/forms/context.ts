@@ -12,6 +12,8 @@ export interface FormScope {
   roots: readonly string[];
   variables: readonly Variable[];
   problems: readonly Problem[];
+  /** Shows every field at once, with none under "More settings". */
+  flat?: boolean;
 }
 
 export const BLANK_SCOPE: FormScope = { root: {}, template: false, roots: [], variables: [], problems: [] };

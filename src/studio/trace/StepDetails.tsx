@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
-import type { Run, Step } from '../api/types.ts';
+import type { Step } from '../api/types.ts';
 import { Post } from '../run/Post.tsx';
 import { duration } from '../ui/format.ts';
 import { Facts } from '../ui/Page.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Notice } from '../ui/states.tsx';
 import { Value } from '../ui/Value.tsx';
-import { statusOf } from './steps.ts';
 
 const CLASSES: Record<string, string> = {
   retryable: 'It may pass by itself, so it is retried.',
@@ -24,23 +23,24 @@ export function FailureNotice({ error, children }: { error: { class: string; mes
   );
 }
 
-function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return <section className="stack tight" aria-label={title}><h3>{title}</h3>{children}</section>;
 }
 
-export function StepDetails({ step, run }: { step: Step; run: Run }): ReactNode {
+export function StepDetails({ step }: { step: Step }): ReactNode {
   const { usage, failures = [], logs = [], posts = [] } = step;
   return (
     <div className="stack">
       <Facts
         facts={{
-          Status: <Status status={statusOf(step, run)} />,
-          Time: step.durationMs === undefined ? undefined : duration(step.durationMs),
+          Status: <Status status={step.status} />,
+          Time: step.durationMs === null ? undefined : duration(step.durationMs),
           Attempts: step.attempts,
           Tokens: usage && `${usage.inputTokens.toLocaleString('en')} in, ${usage.outputTokens.toLocaleString('en')} out`,
           'Left by': step.port === 'next' ? undefined : step.port,
         }}
       />
+      {step.reused && <p className="hint">Taken over from the earlier run, not executed again.</p>}
       {step.error && <FailureNotice error={step.error} />}
       <Part title="Input"><Value value={step.input} /></Part>
       {step.output !== undefined && <Part title="Output"><Value value={step.output} /></Part>}

@@ -6,7 +6,7 @@ import { NodeIcon } from '../graph/node-look.tsx';
 import type { Catalog } from '../graph/workflow.ts';
 import { duration } from '../ui/format.ts';
 import { statusLook } from '../ui/Status.tsx';
-import { isOpen, type Span, spanTree, statusOf, stepTitle } from './steps.ts';
+import { isOpen, type Span, spanTree, stepTitle } from './steps.ts';
 
 const ROW = 32;
 type Line = { span: Span; depth: number };
@@ -26,8 +26,8 @@ export function Waterfall({ run, catalog, names, selected, onSelect }: Props): R
   const scroller = useRef<HTMLDivElement>(null);
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const { tree, start, length } = useMemo(() => {
-    const start = run.steps.reduce((first, step) => Math.min(first, step.startedAt), Infinity);
-    const lastSeen = run.steps.reduce((last, step) => Math.max(last, step.startedAt + (step.durationMs ?? 0)), 0);
+    const start = run.steps.reduce((first, step) => Math.min(first, Date.parse(step.startedAt)), Infinity);
+    const lastSeen = run.steps.reduce((last, step) => Math.max(last, Date.parse(step.startedAt) + (step.durationMs ?? 0)), 0);
     const end = isOpen(run.status) ? Math.max(Date.now(), lastSeen) : lastSeen;
     return { tree: spanTree(run.steps, end), start, length: Math.max(end - start, 1) };
   }, [run]);
@@ -54,7 +54,7 @@ export function Waterfall({ run, catalog, names, selected, onSelect }: Props): R
         {items.map((item) => {
           const { span, depth } = lines[item.index] as Line;
           const { step } = span;
-          const status = statusOf(span, run);
+          const { status } = span;
           const { tone, icon } = statusLook(status);
           const isShut = folded.has(span.key);
           const Chevron = isShut ? ChevronRight : ChevronDown;

@@ -5,10 +5,6 @@ import { duration, sentence } from '../ui/format.ts';
 export const isActive = (status: string): boolean => status === 'queued' || status === 'running';
 export const isOpen = (status: string): boolean => isActive(status) || status === 'waiting';
 
-/** A step that was under way when its run ended is not under way any more. */
-export function statusOf(step: Pick<Step, 'status'>, run: Pick<Run, 'status'>): string {
-  return isOpen(step.status) && !isOpen(run.status) ? 'cancelled' : step.status;
-}
 
 /** The steps of the run's own nodes, without those inside agents and called workflows. */
 export function ownSteps(steps: Step[]): Step[] {
@@ -26,14 +22,14 @@ export function pathOf(run: Run): { marks: Map<string, Mark>; taken: Set<string>
   const marks = new Map<string, Mark>();
   for (const [nodeId, steps] of Map.groupBy(own, (step) => step.nodeId)) {
     const step = steps.findLast((candidate) => candidate.status !== 'completed') ?? (steps.at(-1) as Step);
-    const status = statusOf(step, run);
+    const { status } = step;
     const text = status === 'completed' ? duration(step.durationMs ?? 0) : sentence(status);
     marks.set(nodeId, { status, statusText: steps.length > 1 ? `${text} ×${steps.length}` : text });
   }
   const taken = new Set(own.flatMap((step) => (step.status === 'completed' || step.port ? `${step.nodeId}>${step.port ?? 'next'}` : [])));
   // A loop's step ends by its exit; that the body was entered shows in the steps inside it.
   const parents = new Set(own.map((step) => step.parent));
-  for (const step of own) if (parents.has(step.key)) taken.add(`${step.nodeId}>each`).add(`${step.nodeId}>continue`);
+  for (const step of own) if (parents.has(step.key)) taken.add(`${step.nodeId}>each`);
   return { marks, taken };
 }
 
@@ -43,8 +39,9 @@ export type Span = { key: string; step?: Step; pass?: number; status: Step['stat
 export function spanTree(steps: Step[], now: number): Span[] {
   const spans = new Map<string, Span>();
   for (const step of steps) {
-    const end = step.durationMs === undefined ? Math.max(now, step.startedAt) : step.startedAt + step.durationMs;
-    spans.set(step.key, { key: step.key, step, status: step.status, start: step.startedAt, end, children: [] });
+    const start = Date.parse(step.startedAt);
+    const end = step.durationMs === null ? Math.max(now, start) : start + step.durationMs;
+    spans.set(step.key, { key: step.key, step, status: step.status, start, end, children: [] });
   }
   const roots: Span[] = [];
   for (const step of steps) {

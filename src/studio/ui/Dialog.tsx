@@ -31,7 +31,7 @@ type FormProps = Props & { action: string; danger?: boolean; disabled?: boolean;
 
 /** A dialog with one action. It closes when the action succeeds, and keeps what was typed when it fails. */
 export function FormDialog({ action, danger, disabled, onSubmit, children, ...dialog }: FormProps): ReactNode {
-  const submit = useMutation({ mutationFn: onSubmit, onSuccess: dialog.onClose, meta: { inline: true } });
+  const submit = useMutation({ mutationFn: onSubmit, onSuccess: dialog.onClose });
   return (
     <Dialog {...dialog}>
       <form

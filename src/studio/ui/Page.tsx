@@ -48,14 +48,14 @@ export function Section({ title, about, actions, children }: Props): ReactNode {
 }
 
 /** A column beside the canvas. */
-export function Panel({ title, icon, actions, onClose, children }: Omit<Props, 'about'> & { icon?: ReactNode; onClose(): void }): ReactNode {
+export function Panel({ title, icon, actions, onClose, children }: Omit<Props, 'about'> & { icon?: ReactNode; onClose?(): void }): ReactNode {
   return (
     <aside className="panel nokey" aria-label={title}>
       <header className="row">
         {icon}
         <h2 className="grow clip">{title}</h2>
         {actions}
-        <IconButton icon={X} label={`Close ${title}`} onClick={onClose} />
+        {onClose && <IconButton icon={X} label={`Close ${title}`} onClick={onClose} />}
       </header>
       {children}
     </aside>

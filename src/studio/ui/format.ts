@@ -31,3 +31,7 @@ export function oneLine(value: unknown, depth = 0): string {
 export function slugOf(name: string): string {
   return name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().replace(/[^a-z0-9]+/g, '-').slice(0, 60).replace(/^-|-$/g, '');
 }
+
+export function runTime({ createdAt, finishedAt }: { createdAt: string; finishedAt: string | null }): string | null {
+  return finishedAt && duration(Date.parse(finishedAt) - Date.parse(createdAt));
+}

@@ -1,0 +1,80 @@
+import { useQuery } from '@tanstack/react-query';
+import { CircleAlert } from 'lucide-react';
+import { Component, lazy, type ReactNode, Suspense } from 'react';
+import { Link, Route, Switch, useLocation } from 'wouter';
+import { sessionQuery } from './api/session.ts';
+import { Approvals } from './pages/Approvals.tsx';
+import { Channels } from './pages/channels/Channels.tsx';
+import { Home } from './pages/home/Home.tsx';
+import { BasePage } from './pages/knowledge/BasePage.tsx';
+import { Bases } from './pages/knowledge/Bases.tsx';
+import { Runs } from './pages/Runs.tsx';
+import { SignIn } from './pages/SignIn.tsx';
+import { Settings } from './pages/settings/Settings.tsx';
+import { Thread } from './pages/Thread.tsx';
+import { Workflows } from './pages/workflows/Workflows.tsx';
+import { Shell } from './Shell.tsx';
+import { Button } from './ui/Button.tsx';
+import { Empty, Loaded, Loading } from './ui/states.tsx';
+import { Toasts } from './ui/toast.tsx';
+
+// These bring the canvas and the code editor, which the other pages do not need.
+const EditorPage = lazy(() => import('./editor/EditorPage.tsx'));
+const AgentPage = lazy(() => import('./pages/workflows/AgentPage.tsx'));
+const RunPage = lazy(() => import('./trace/RunPage.tsx'));
+
+export function App({ linkError }: { linkError?: Error }): ReactNode {
+  const [location] = useLocation();
+  return (
+    <>
+      <Loaded query={useQuery(sessionQuery)}>
+        {(signedIn) => signedIn ? (
+          <Shell>
+            <Boundary key={location}>
+              <Suspense fallback={<Loading />}><Pages /></Suspense>
+            </Boundary>
+          </Shell>
+        ) : <SignIn linkError={linkError} />}
+      </Loaded>
+      <Toasts />
+    </>
+  );
+}
+
+function Pages(): ReactNode {
+  return (
+    <Switch>
+      <Route path="/" component={Home} />
+      <Route path="/workflows" component={Workflows} />
+      <Route path="/workflows/:slug">{({ slug }) => <EditorPage slug={slug} />}</Route>
+      <Route path="/agents/:slug?">{({ slug }) => <AgentPage slug={slug} />}</Route>
+      <Route path="/runs" component={Runs} />
+      <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+      <Route path="/threads" component={Thread} />
+      <Route path="/approvals/:tab?">{({ tab }) => <Approvals tab={tab} />}</Route>
+      <Route path="/knowledge" component={Bases} />
+      <Route path="/knowledge/:name">{({ name }) => <BasePage name={name} />}</Route>
+      <Route path="/channels" component={Channels} />
+      <Route path="/settings/:tab?">{({ tab }) => <Settings tab={tab} />}</Route>
+      <Empty icon={CircleAlert} title="There is no such page" action={<Link href="/">Go to the home page</Link>} />
+    </Switch>
+  );
+}
+
+/** Keeps the navigation usable when a page breaks, as it does when an upgrade has replaced its script. */
+class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError(error: Error): { error: Error } {
+    return { error };
+  }
+
+  override render(): ReactNode {
+    if (!this.state.error) return this.props.children;
+    return (
+      <Empty icon={CircleAlert} title="This page stopped working" action={<Button onClick={() => location.reload()}>Reload</Button>}>
+        {this.state.error.message}
+      </Empty>
+    );
+  }
+}

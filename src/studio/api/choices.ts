@@ -1,0 +1,22 @@
+import { path } from './client.ts';
+import { type List, useWholeList } from './queries.ts';
+import { useConnections } from './resources.ts';
+import type { Connection, McpTool, Secret } from './types.ts';
+
+export function useSecretNames(enabled: boolean): string[] {
+  const secrets = useWholeList<Secret>('/secrets', { enabled, staleTime: 10_000 }).data;
+  return enabled && secrets ? secrets.map(({ name }) => name) : [];
+}
+
+export function useMcpTools(server: string): List<McpTool> {
+  return useWholeList(path`/mcp-servers/${server}/tools`, { enabled: server !== '', staleTime: 60_000 });
+}
+
+export function channelName({ name, spaceName }: Connection['channels'][number]): string {
+  return spaceName ? `#${name} (${spaceName})` : `#${name}`;
+}
+
+/** The channels that the bot can see, as `platform:id`. */
+export function useChannelChoices(): { value: string; label: string }[] | undefined {
+  return useConnections().data?.flatMap(({ platform, channels }) => channels.map((channel) => ({ value: `${platform}:${channel.id}`, label: `${channelName(channel)} on ${platform}` })));
+}

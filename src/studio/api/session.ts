@@ -1,0 +1,25 @@
+import { get, queries, request, unless } from './client.ts';
+
+export const sessionQuery = {
+  queryKey: ['session'],
+  staleTime: 'static',
+  queryFn: async () => (await get('/session').catch(unless(401))) !== undefined,
+} as const;
+
+export async function signIn(proof: { code: string } | { token: string }): Promise<void> {
+  await request('POST', '/session', proof);
+  queries.setQueryData(sessionQuery.queryKey, true);
+}
+
+export async function signOut(): Promise<void> {
+  await request('DELETE', '/session');
+  // A new page, so that nothing that was read stays in memory.
+  location.assign('/');
+}
+
+/** The code of a sign-in link. It is in the fragment, which no server or proxy logs, and is removed from there. */
+export function takeLinkCode(): string | undefined {
+  const code = new URLSearchParams(location.hash.slice(1)).get('sign-in');
+  if (code) history.replaceState(null, '', location.pathname + location.search);
+  return code ?? undefined;
+}

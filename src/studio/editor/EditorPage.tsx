@@ -1,0 +1,102 @@
+import './editor.css';
+import { useQuery } from '@tanstack/react-query';
+import { ReactFlowProvider, useReactFlow } from '@xyflow/react';
+import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
+import { useCatalog } from '../api/resources.ts';
+import type { Mark } from '../graph/NodeCard.tsx';
+import { CARD } from '../graph/node-look.tsx';
+import type { Catalog } from '../graph/workflow.ts';
+import { ChatPanel, useTestThread } from '../run/ChatPanel.tsx';
+import { pathOf } from '../trace/steps.ts';
+import { Dialog } from '../ui/Dialog.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Canvas } from './Canvas.tsx';
+import { addNode, openOutlet, type Placement } from './commands.ts';
+import { freeSpot } from './edits.ts';
+import { Inspector } from './Inspector.tsx';
+import { type Editing, openEditor } from './open.ts';
+import { Palette } from './Palette.tsx';
+import { EditorContext, useEditor } from './store.ts';
+import { Toolbar } from './Toolbar.tsx';
+import { shortMessage, useIssues } from './validation.ts';
+
+export default function EditorPage({ slug }: { slug: string }): ReactNode {
+  return <Loaded query={useCatalog()}>{(catalog) => <Opener slug={slug} catalog={catalog} />}</Loaded>;
+}
+
+function Opener({ slug, catalog }: { slug: string; catalog: Catalog }): ReactNode {
+  const query = useQuery({ queryKey: ['editor', slug, useId()], queryFn: () => openEditor(slug, catalog), staleTime: 'static', gcTime: 0, structuralSharing: false });
+  return (
+    <Loaded query={query}>
+      {(editing) => (
+        <EditorContext value={editing.store}>
+          <ReactFlowProvider><Editor editing={editing} /></ReactFlowProvider>
+        </EditorContext>
+      )}
+    </Loaded>
+  );
+}
+
+function useAutosave({ autosave }: Editing): void {
+  useEffect(() => {
+    const stop = autosave.start();
+    // Where this fails, the next save finds the same news.
+    const pull = (): void => void autosave.pull().catch(() => undefined);
+    addEventListener('focus', pull);
+    return () => {
+      removeEventListener('focus', pull);
+      stop();
+    };
+  }, [autosave]);
+}
+
+function Editor({ editing }: { editing: Editing }): ReactNode {
+  useAutosave(editing);
+  const state = useEditor((now) => now);
+  const { slug, workflow, catalog, selected } = state;
+  const flow = useReactFlow();
+  const issues = useIssues(workflow);
+  const thread = useTestThread(slug);
+  const [testing, setTesting] = useState(false);
+  const [placement, setPlacement] = useState<Placement>();
+  const node = selected.size === 1 ? workflow.nodes.find(({ id }) => selected.has(id)) : undefined;
+
+  const shownRun = testing ? thread.latest : undefined;
+  const { marks, taken } = useMemo(() => {
+    const drawn = shownRun ? pathOf(shownRun) : { marks: new Map<string, Mark>(), taken: undefined };
+    for (const issue of issues.toReversed()) {
+      if (issue.nodeId) drawn.marks.set(issue.nodeId, { ...drawn.marks.get(issue.nodeId), tone: issue.tone, note: shortMessage(issue) });
+    }
+    return drawn;
+  }, [shownRun, issues]);
+
+  const addFromPalette = (type: string): void => {
+    const after = openOutlet(state);
+    const box = (document.getElementById('canvas') as HTMLElement).getBoundingClientRect();
+    const { x, y } = flow.screenToFlowPosition({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+    addNode(state, type, after && type !== 'note' ? { after } : { at: freeSpot(workflow, catalog, { x: x - CARD.width / 2, y }) });
+  };
+
+  return (
+    <>
+      <Toolbar editing={editing} issues={issues} testing={testing} onTest={setTesting} onAdd={() => setPlacement({ after: openOutlet(state) })} />
+      <div className="workspace">
+        <aside className="palette" aria-label="Nodes"><Palette onPick={addFromPalette} /></aside>
+        <Canvas marks={marks} taken={taken} onAdd={setPlacement} />
+        {node && <Inspector key={node.id} node={node} issues={issues.filter(({ nodeId }) => nodeId === node.id)} run={thread.latest} showRun={testing} />}
+        {testing && <ChatPanel thread={thread} inputs={workflow.nodes.find(({ type }) => type === 'start')?.config?.inputs} saveDraft={editing.autosave.flush} onClose={() => setTesting(false)} />}
+      </div>
+      {placement && (
+        <Dialog title="Add a node" onClose={() => setPlacement(undefined)}>
+          <Palette
+            onPick={(type) => {
+              if (placement.after || placement.at) addNode(state, type, placement);
+              else addFromPalette(type);
+              setPlacement(undefined);
+            }}
+          />
+        </Dialog>
+      )}
+    </>
+  );
+}

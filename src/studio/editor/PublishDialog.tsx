@@ -1,0 +1,61 @@
+import { type ReactNode, useDeferredValue, useMemo } from 'react';
+import { path, request } from '../api/client.ts';
+import { useWholeList } from '../api/queries.ts';
+import type { Binding, SavedWorkflow } from '../api/types.ts';
+import { FormDialog } from '../ui/Dialog.tsx';
+import { count } from '../ui/format.ts';
+import { toast } from '../ui/toast.tsx';
+import { Differences } from './Differences.tsx';
+import { type Difference, differences } from './merge.ts';
+import type { Editing } from './open.ts';
+import { ProblemList } from './Problems.tsx';
+import { useEditor } from './store.ts';
+import { useVersion } from './use-version.ts';
+import type { Issue } from './validation.ts';
+
+/** How the working copy differs from the published version, where there is one. */
+function useUnpublished({ slug, publishedVersion }: SavedWorkflow): Difference[] | undefined {
+  const workflow = useDeferredValue(useEditor((state) => state.workflow));
+  const published = useVersion(slug, publishedVersion).data;
+  return useMemo(() => published && differences(published, workflow), [published, workflow]);
+}
+
+export function PublishedBadge({ saved }: { saved: SavedWorkflow }): ReactNode {
+  const changed = Boolean(useUnpublished(saved)?.length);
+  if (!saved.publishedVersion) return <span className="badge">Not published</span>;
+  return <span className={changed ? 'badge warn' : 'badge good'}>Version {saved.publishedVersion} is live{changed && ', draft differs'}</span>;
+}
+
+type Props = { editing: Editing; saved: SavedWorkflow; issues: Issue[]; onClose(): void };
+
+/** What to look at before publishing, a section each. */
+export function PublishDialog({ editing, saved, issues, onClose }: Props): ReactNode {
+  const blocked = issues.some(({ tone }) => tone === 'bad');
+  const publish = async (): Promise<void> => {
+    const version = await editing.saveVersion();
+    await request('POST', path`/workflows/${saved.slug}/publish`, { version });
+    toast(`Version ${version} is live.`);
+  };
+  return (
+    <FormDialog title="Publish" action="Publish" disabled={blocked} onSubmit={publish} onClose={onClose}>
+      {blocked ? <p>Mend these first:</p> : <Reach slug={saved.slug} />}
+      {issues.length > 0 && <ProblemList issues={issues} onLeave={onClose} />}
+      {!blocked && <Changes saved={saved} />}
+    </FormDialog>
+  );
+}
+
+function Reach({ slug }: { slug: string }): ReactNode {
+  const bound = useWholeList<Binding>('/bindings').data?.filter(({ workflow }) => workflow === slug);
+  return (
+    <p>
+      The draft becomes a version, and new runs use it at once.{' '}
+      {bound && (bound.length > 0 ? `It answers through ${count(bound.length, 'binding')}.` : 'To have it answer in Slack or Discord, bind it under Channels afterwards.')}
+    </p>
+  );
+}
+
+function Changes({ saved }: { saved: SavedWorkflow }): ReactNode {
+  const list = useUnpublished(saved);
+  return list && <section className="stack tight"><h3>Changes since version {saved.publishedVersion}</h3><Differences list={list} /></section>;
+}

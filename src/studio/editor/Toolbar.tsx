@@ -1,0 +1,86 @@
+import { useReactFlow } from '@xyflow/react';
+import { Activity, Ban, Download, History, Keyboard, Play, Rocket, Save, Settings, Upload } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useLocation } from 'wouter';
+import { path, request } from '../api/client.ts';
+import { useAction, useGet } from '../api/queries.ts';
+import type { SavedWorkflow } from '../api/types.ts';
+import { FIT } from '../graph/Graph.tsx';
+import { Button } from '../ui/Button.tsx';
+import { FormDialog } from '../ui/Dialog.tsx';
+import { chooseFiles, download } from '../ui/files.ts';
+import { Menu } from '../ui/Menu.tsx';
+import { BackLink, useTitle } from '../ui/Page.tsx';
+import { toast } from '../ui/toast.tsx';
+import { readWorkflow } from './edits.ts';
+import type { Editing } from './open.ts';
+import { ProblemsButton } from './Problems.tsx';
+import { PublishDialog, PublishedBadge } from './PublishDialog.tsx';
+import { NewerVersion, SaveStatus } from './SaveStatus.tsx';
+import { SettingsDialog } from './SettingsDialog.tsx';
+import { ShortcutsDialog, useShortcuts } from './shortcuts.tsx';
+import { useEditor } from './store.ts';
+import { VersionsDialog } from './VersionsDialog.tsx';
+import type { Issue } from './validation.ts';
+
+type Props = { editing: Editing; issues: Issue[]; testing: boolean; onTest(open: boolean): void; onAdd(): void };
+
+export function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): ReactNode {
+  const { slug } = editing.store.getState();
+  const name = useEditor((state) => state.workflow.name) || slug;
+  const [, navigate] = useLocation();
+  const flow = useReactFlow();
+  const saved = useGet<SavedWorkflow>(path`/workflows/${slug}`).data;
+  const [dialog, setDialog] = useState<'settings' | 'versions' | 'publish' | 'unpublish' | 'shortcuts'>();
+  const close = (): void => setDialog(undefined);
+
+  const save = useAction(async () => toast(`Saved as version ${await editing.saveVersion()}.`));
+  const importFile = useAction(async () => {
+    const [file] = await chooseFiles({ accept: '.json,application/json' });
+    if (!file) return;
+    const workflow = readWorkflow(await file.text());
+    await editing.load({ ...workflow, name: workflow.name || name });
+    void flow.fitView(FIT);
+    toast(`Imported ${file.name}. Undo brings back what was here.`);
+  });
+  useTitle(name);
+  useShortcuts({ save: () => save.mutate(), test: () => onTest(true), help: () => setDialog('shortcuts'), add: onAdd });
+
+  return (
+    <>
+      <header className="toolbar">
+        <BackLink to="/workflows" label="All workflows" />
+        <h1 className="clip">{name}</h1>
+        {saved && <PublishedBadge saved={saved} />}
+        <SaveStatus autosave={editing.autosave} />
+        <span className="grow" />
+        <ProblemsButton issues={issues} />
+        <Button look="quiet" icon={Settings} onClick={() => setDialog('settings')}>Settings</Button>
+        <Button look="quiet" icon={History} onClick={() => setDialog('versions')}>Versions</Button>
+        <Button icon={Play} aria-pressed={testing} onClick={() => onTest(!testing)}>Test</Button>
+        <Button look="primary" icon={Rocket} onClick={() => setDialog('publish')}>Publish</Button>
+        <Menu
+          label="More"
+          items={[
+            { label: 'Save a version', icon: Save, onSelect: () => save.mutate() },
+            { label: 'Import a file', icon: Upload, onSelect: () => importFile.mutate() },
+            { label: 'Export as a file', icon: Download, onSelect: () => download(`${slug}.json`, editing.store.getState().workflow) },
+            { label: 'Runs of this workflow', icon: Activity, onSelect: () => navigate(path`/runs?workflow=${slug}`) },
+            { label: 'Keyboard shortcuts', icon: Keyboard, onSelect: () => setDialog('shortcuts') },
+            Boolean(saved?.publishedVersion) && { label: 'Unpublish', icon: Ban, danger: true, onSelect: () => setDialog('unpublish') },
+          ]}
+        />
+      </header>
+      {saved && <NewerVersion editing={editing} saved={saved} onCompare={() => setDialog('versions')} />}
+      {dialog === 'settings' && <SettingsDialog onClose={close} />}
+      {dialog === 'shortcuts' && <ShortcutsDialog onClose={close} />}
+      {dialog === 'versions' && saved && <VersionsDialog editing={editing} saved={saved} onClose={close} />}
+      {dialog === 'publish' && saved && <PublishDialog editing={editing} saved={saved} issues={issues} onClose={close} />}
+      {dialog === 'unpublish' && (
+        <FormDialog title="Unpublish this workflow?" action="Unpublish" danger onClose={close} onSubmit={() => request('POST', path`/workflows/${slug}/unpublish`)}>
+          <p>It stops answering in chat and through the API. Runs that have begun will finish.</p>
+        </FormDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,66 @@
+import { get, path, request, unless } from '../api/client.ts';
+import type { Draft, Saved, SavedWorkflow, Version } from '../api/types.ts';
+import { withPositions } from '../graph/layout.ts';
+import type { Catalog, Workflow } from '../graph/workflow.ts';
+import { type Autosave, createAutosave, type Remote } from './autosave.ts';
+import { openBackup } from './backup.ts';
+import { asWorkflow } from './edits.ts';
+import { differences } from './merge.ts';
+import { createEditorStore, type EditorStore } from './store.ts';
+
+export interface Editing {
+  store: EditorStore;
+  autosave: Autosave;
+  /** Makes the working copy a version, unless the latest version already is the same. */
+  saveVersion(): Promise<number>;
+  /** Replaces the working copy, in a way that can be undone. */
+  load(definition: unknown, baseVersion?: number): Promise<void>;
+}
+
+export async function readVersion(slug: string, version: number): Promise<Workflow> {
+  return asWorkflow((await get<Version>(path`/workflows/${slug}/versions/${version}`)).definition);
+}
+
+function remoteOf(slug: string, catalog: Catalog): Remote {
+  const at = path`/workflows/${slug}`;
+  const place = (definition: unknown): Promise<Workflow> => withPositions(asWorkflow(definition), catalog);
+  return {
+    async load() {
+      const [latest, draft] = await Promise.all([get<SavedWorkflow>(at), get<Draft>(`${at}/draft`).catch(unless(404))]);
+      // A working copy with no edits of its own simply follows a version that was pushed from elsewhere.
+      const base = draft && draft.baseVersion < latest.version ? await readVersion(slug, draft.baseVersion).catch(unless(404)) : undefined;
+      if (!draft || (base && differences(base, asWorkflow(draft.definition)).length === 0)) {
+        return { workflow: await place(latest.definition), baseVersion: latest.version, revision: draft?.revision ?? 0 };
+      }
+      return { workflow: await place(draft.definition), baseVersion: draft.baseVersion, revision: draft.revision };
+    },
+    async save({ workflow, ...rest }) {
+      return (await request<Draft>('PUT', `${at}/draft`, { definition: workflow, ...rest }).catch(unless(409)))?.revision;
+    },
+  };
+}
+
+export async function openEditor(slug: string, catalog: Catalog): Promise<Editing> {
+  const remote = remoteOf(slug, catalog);
+  const saved = await remote.load();
+  const { backup, workflow } = openBackup(slug, saved.workflow);
+  const store = createEditorStore({ slug, catalog, workflow, baseVersion: saved.baseVersion });
+  const autosave = createAutosave({ store, remote, backup, saved });
+  return {
+    store,
+    autosave,
+    async saveVersion() {
+      await autosave.pull();
+      await autosave.flush();
+      const { workflow, baseVersion } = store.getState();
+      const { version } = await request<Saved>('PUT', path`/workflows/${slug}?baseVersion=${baseVersion}`, workflow);
+      store.setState({ baseVersion: version });
+      return version;
+    },
+    async load(definition, baseVersion = store.getState().baseVersion) {
+      const placed = await withPositions(asWorkflow(definition), catalog);
+      store.getState().edit(() => placed);
+      store.setState({ baseVersion, selected: new Set() });
+    },
+  };
+}

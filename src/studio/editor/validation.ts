@@ -1,0 +1,43 @@
+import { useEffect, useState } from 'react';
+import { request } from '../api/client.ts';
+import type { Validation } from '../api/types.ts';
+import type { Workflow } from '../graph/workflow.ts';
+import { sentence } from '../ui/format.ts';
+
+export type Issue = Validation['errors'][number] & { tone: 'bad' | 'warn' };
+
+const PAUSE_MS = 300;
+
+export async function validate(workflow: Workflow): Promise<Issue[]> {
+  const { errors, warnings } = await request<Validation>('POST', '/validate', workflow);
+  return [...errors.map((issue) => ({ ...issue, tone: 'bad' as const })), ...warnings.map((issue) => ({ ...issue, tone: 'warn' as const }))];
+}
+
+/** What the server objects to, asked whenever the editing pauses. */
+export function useIssues(workflow: Workflow): Issue[] {
+  const [issues, setIssues] = useState<Issue[]>([]);
+  useEffect(() => {
+    let isLatest = true;
+    // Autosave already says so when the server cannot be reached.
+    const timer = setTimeout(() => validate(workflow).then((found) => isLatest && setIssues(found), () => undefined), PAUSE_MS);
+    return () => {
+      isLatest = false;
+      clearTimeout(timer);
+    };
+  }, [workflow]);
+  return issues;
+}
+
+/** The issue's place within its node's config, or nothing where it is elsewhere. */
+export function configPath({ path }: Issue): string {
+  return /^nodes\[\d+\]\.config\.(.+)$/.exec(path)?.[1] ?? '';
+}
+
+/** The message without the names that its place on the screen already gives. */
+export function shortMessage(issue: Issue): string {
+  const field = /([A-Za-z]+)(\[\d+\])*$/.exec(configPath(issue))?.[1];
+  const [, rest] = /^Node "[^"]*"(?:: config\S*)?:? (.*)$/s.exec(issue.message) ?? [];
+  if (!rest) return issue.message;
+  if (/^[A-Z]/.test(rest)) return rest;
+  return `${field ? sentence(field) : 'This node'} ${rest}`;
+}

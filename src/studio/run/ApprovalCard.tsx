@@ -1,0 +1,71 @@
+import { Check, Pencil, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { path, request } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
+import type { Approval } from '../api/types.ts';
+import { Button } from '../ui/Button.tsx';
+import { Input } from '../ui/inputs.tsx';
+import { Status } from '../ui/Status.tsx';
+import { Time } from '../ui/Time.tsx';
+import { Value } from '../ui/Value.tsx';
+
+type Decision = { decision: 'approve' | 'reject'; comment?: string; value?: string };
+type Props = { approval: Approval; decide(decision: Decision): void; busy: boolean };
+
+/** An approval or a question. Its text is shown exactly as it is, since that is what a person agrees to. */
+export function ApprovalCard({ approval, context }: { approval: Approval; context?: ReactNode }): ReactNode {
+  const { id, kind, status, message, tool, value, votes, quorum, approvers, byName, comment } = approval;
+  const decide = useAction((decision: Decision) => request('POST', path`/approvals/${id}`, decision));
+  const Controls = kind === 'ask' ? Answers : Buttons;
+  return (
+    <article className={`card approval stack tight ${status}`} aria-label={kind === 'ask' ? 'Question' : 'Approval'}>
+      <div className="row wrap small muted">
+        <Status status={status}>{status === 'pending' ? (kind === 'ask' ? 'Needs an answer' : 'Needs approval') : kind === 'ask' && status === 'approved' ? 'Answered' : undefined}</Status>
+        {status === 'pending' ? <span>ends <Time at={approval.expiresAt} /></span> : byName && <span>by {byName}</span>}
+        <span className="grow" />
+        {context}
+      </div>
+      <p className="text">{message}</p>
+      {tool && <Value value={{ [tool.name]: tool.arguments }} />}
+      {comment && <p className="text small muted">“{comment}”</p>}
+      {status !== 'pending' && value && <p className="value text">{value}</p>}
+      {status === 'pending' && (
+        <>
+          {approvers.length > 0 && <p className="hint">In chat, {quorum} of: {approvers.join(', ')}. {votes.length > 0 && `Approved so far by ${votes.map(({ name }) => name).join(', ')}.`} Your decision here is final.</p>}
+          <Controls approval={approval} decide={decide.mutate} busy={decide.isPending} />
+        </>
+      )}
+    </article>
+  );
+}
+
+function Buttons({ approval, decide, busy }: Props): ReactNode {
+  const [comment, setComment] = useState('');
+  const [edited, setEdited] = useState<string>();
+  const blocked = busy || (approval.askReason && !comment.trim());
+  return (
+    <>
+      {edited !== undefined && <textarea aria-label="Text to approve" value={edited} onChange={(event) => setEdited(event.target.value)} />}
+      {edited === undefined && approval.value !== null && <p className="value text">{approval.value}</p>}
+      <Input aria-label="Reason" placeholder={approval.askReason ? 'Reason' : 'Reason (optional)'} value={comment} onChange={setComment} />
+      <div className="row">
+        <Button look="primary" icon={Check} disabled={blocked} onClick={() => decide({ decision: 'approve', comment: comment || undefined, value: edited })}>Approve</Button>
+        <Button look="danger" icon={X} disabled={blocked} onClick={() => decide({ decision: 'reject', comment: comment || undefined })}>Reject</Button>
+        {approval.value !== null && edited === undefined && <Button look="quiet" icon={Pencil} onClick={() => setEdited(approval.value ?? '')}>Edit</Button>}
+      </div>
+    </>
+  );
+}
+
+function Answers({ approval, decide, busy }: Props): ReactNode {
+  const [value, setValue] = useState('');
+  if (approval.choices?.length) {
+    return <div className="row wrap">{approval.choices.map((choice) => <Button key={choice} disabled={busy} onClick={() => decide({ decision: 'approve', value: choice })}>{choice}</Button>)}</div>;
+  }
+  return (
+    <form className="row" onSubmit={(event) => { event.preventDefault(); decide({ decision: 'approve', value }); }}>
+      <Input aria-label="Answer" required value={value} onChange={setValue} />
+      <Button type="submit" look="primary" busy={busy}>Answer</Button>
+    </form>
+  );
+}

@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import { path } from '../api/client.ts';
+import { FailureNotice } from '../trace/StepDetails.tsx';
+import { count } from '../ui/format.ts';
+import { Status } from '../ui/Status.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { Time } from '../ui/Time.tsx';
+import { Value } from '../ui/Value.tsx';
+import { ApprovalCard } from './ApprovalCard.tsx';
+import { Post } from './Post.tsx';
+import { useLiveRun } from './use-run.ts';
+import { toText } from '../../support/json.ts';
+
+/** One run as part of a conversation: what was sent, then everything that the bot showed. */
+export function Exchange({ runId }: { runId: string }): ReactNode {
+  const { query, preview } = useLiveRun(runId);
+  return (
+    <Loaded query={query}>
+      {(run) => {
+        const approvals = new Map(run.approvals.map((approval) => [approval.id, approval]));
+        const lastPost = run.steps.findLast((step) => step.posts?.length)?.posts?.at(-1);
+        const isFile = lastPost?.files?.some(({ id }) => toText(run.output).includes(id));
+        const showsOutput = run.status === 'completed' && toText(run.output) !== '' && toText(run.output) !== lastPost?.text && !isFile;
+        return (
+          <>
+            <div className="bubble mine">
+              {run.user && run.platform !== 'api' && <strong className="small">{run.user.name}</strong>}
+              <Value value={run.input} />
+            </div>
+            {run.steps.flatMap((step) => {
+              const approval = approvals.get(step.approvalId ?? '');
+              // biome-ignore lint/suspicious/noArrayIndexKey: a step's posts never change places
+              const posts = (step.posts ?? []).map((post, index) => <Post key={`${step.key} ${index}`} {...post} />);
+              return approval ? [...posts, <ApprovalCard key={approval.id} approval={approval} />] : posts;
+            })}
+            {preview && <Post text={preview} />}
+            {showsOutput && (typeof run.output === 'object' ? <div className="bubble"><Value value={run.output} /></div> : <Post text={toText(run.output)} />)}
+            {run.error && <FailureNotice error={run.error} />}
+            <div className="row small muted">
+              <Status status={run.status} />
+              <Time at={run.createdAt} />
+              {run.usage.totalTokens > 0 && <span>{count(run.usage.totalTokens, 'token')}</span>}
+              <Link href={path`/runs/${run.id}`}>Trace</Link>
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

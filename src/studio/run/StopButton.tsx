@@ -1,0 +1,11 @@
+import { Square } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { path, request } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
+import type { RunSummary } from '../api/types.ts';
+import { Button } from '../ui/Button.tsx';
+
+export function StopButton({ run }: { run: RunSummary }): ReactNode {
+  const stop = useAction(() => request('POST', path`/runs/${run.id}/cancel`));
+  return !run.finishedAt && <Button look="danger" icon={Square} busy={stop.isPending} onClick={() => stop.mutate()}>Stop</Button>;
+}

@@ -1,0 +1,67 @@
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useEffect, useState } from 'react';
+import { get, path, queries } from '../api/client.ts';
+import type { Run, Step } from '../api/types.ts';
+import { isActive } from '../trace/steps.ts';
+
+const FRAME_MS = 60;
+const WAITING_POLL_MS = 3000;
+
+export function runQuery(id: string | undefined): { queryKey: string[]; queryFn(): Promise<Run>; enabled: boolean; structuralSharing: false } {
+  const at = path`/runs/${id ?? ''}`;
+  return { queryKey: [at], queryFn: () => get<Run>(at), enabled: id !== undefined, structuralSharing: false };
+}
+
+/**
+ * A run that follows its events while it executes. One that waits is looked at now and then instead, since a
+ * browser has only six connections to a server and an approval can take days.
+ */
+export function useLiveRun(id: string): { query: UseQueryResult<Run>; preview: string } {
+  const query = useQuery({
+    ...runQuery(id),
+    refetchInterval: ({ state }) => state.data?.finishedAt === null && WAITING_POLL_MS,
+    staleTime: ({ state }) => (state.data?.finishedAt ? 'static' : 0),
+  });
+  const [preview, setPreview] = useState('');
+  const active = isActive(query.data?.status ?? '');
+
+  useEffect(() => {
+    if (!active) return;
+    const { queryKey } = runQuery(id);
+    const events = new EventSource(path`/api/runs/${id}/events`);
+    const arrived = new Map<string, Step>();
+    let text = '';
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const show = (): void => {
+      timer = undefined;
+      setPreview(text);
+      if (arrived.size === 0) return;
+      queries.setQueryData<Run>(queryKey, (run) => {
+        if (!run || !isActive(run.status)) return run;
+        return { ...run, steps: [...new Map([...run.steps.map((step) => [step.key, step] as const), ...arrived]).values()] };
+      });
+      arrived.clear();
+    };
+    events.addEventListener('step', ({ data }) => {
+      const step: Step = JSON.parse(data);
+      arrived.set(step.key, step);
+      if (step.posts?.length || step.status === 'failed') text = '';
+      timer ??= setTimeout(show, FRAME_MS);
+    });
+    events.addEventListener('preview', ({ data }) => {
+      text = JSON.parse(data).text;
+      timer ??= setTimeout(show, FRAME_MS);
+    });
+    events.addEventListener('status', ({ data }) => {
+      if (JSON.parse(data).finishedAt) events.close();
+      void queries.invalidateQueries({ queryKey });
+    });
+    return () => {
+      events.close();
+      clearTimeout(timer);
+      setPreview('');
+    };
+  }, [id, active]);
+
+  return { query, preview: active ? preview : '' };
+}

@@ -1,0 +1,74 @@
+import './trace.css';
+import { Clock } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import { path } from '../api/client.ts';
+import { useGet } from '../api/queries.ts';
+import { useCatalog } from '../api/resources.ts';
+import type { Run, RunDefinition } from '../api/types.ts';
+import { asWorkflow } from '../editor/edits.ts';
+import { GraphView } from '../graph/GraphView.tsx';
+import type { Catalog } from '../graph/workflow.ts';
+import { ApprovalCard } from '../run/ApprovalCard.tsx';
+import { useLiveRun } from '../run/use-run.ts';
+import { BackLink, Panel, useTitle } from '../ui/Page.tsx';
+import { Status } from '../ui/Status.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
+import { RetryButton, RunActions } from './RunActions.tsx';
+import { RunOverview } from './RunOverview.tsx';
+import { StepDetails } from './StepDetails.tsx';
+import { ownSteps, pathOf, stepTitle } from './steps.ts';
+import { Waterfall } from './Waterfall.tsx';
+
+export default function RunPage({ id }: { id: string }): ReactNode {
+  const { query } = useLiveRun(id);
+  const catalog = useCatalog();
+  useTitle('Run');
+  return <Loaded query={query}>{(run) => <Loaded query={catalog}>{(types) => <Trace run={run} catalog={types} />}</Loaded>}</Loaded>;
+}
+
+function Trace({ run, catalog }: { run: Run; catalog: Catalog }): ReactNode {
+  const file = useGet<RunDefinition>(path`/runs/${run.id}/definition`, { staleTime: 'static' });
+  const workflow = useMemo(() => file.data && asWorkflow(file.data.definition), [file.data]);
+  const own = useMemo(() => ownSteps(run.steps), [run]);
+  const [selected, setSelected] = useState(() => (run.error ? own.findLast((step) => step.error)?.key : undefined));
+  const step = run.steps.find(({ key }) => key === selected);
+  const approval = run.approvals.find(({ id }) => id === step?.approvalId);
+
+  const { marks, taken, names } = useMemo(() => {
+    const drawn = pathOf(run);
+    for (const { id } of workflow?.nodes ?? []) if (!drawn.marks.has(id)) drawn.marks.set(id, { faded: true });
+    return { ...drawn, names: new Map(workflow?.nodes.map((node) => [node.id, node.name])) };
+  }, [run, workflow]);
+
+  return (
+    <>
+      <header className="toolbar">
+        <BackLink to="/runs" label="All runs" />
+        <h1 className="clip">{workflow?.name ?? run.workflow}</h1>
+        <span className="badge">{run.version === null ? 'Draft' : `Version ${run.version}`}</span>
+        <Status status={run.status} />
+        <span className="grow" />
+        <RunActions run={run} />
+      </header>
+      <div className="workspace">
+        <div className="trace">
+          <section className="canvas" aria-label="Path">
+            <Loaded query={{ ...file, data: workflow }}>
+              {(drawn) => <GraphView workflow={drawn} catalog={catalog} marks={marks} taken={taken} selected={step?.nodeId} onSelect={(nodeId) => setSelected(own.findLast((other) => other.nodeId === nodeId)?.key)} />}
+            </Loaded>
+          </section>
+          {run.steps.length > 0 ? <Waterfall run={run} catalog={catalog} names={names} selected={selected} onSelect={setSelected} /> : <Empty icon={Clock} title="No step has run" />}
+        </div>
+        {step ? (
+          <Panel title={stepTitle(step, names)} onClose={() => setSelected(undefined)}>
+            <div className="panel-body stack">
+              <RetryButton run={run} fromStep={step.key} />
+              {approval && <ApprovalCard approval={approval} />}
+              <StepDetails key={step.key} step={step} />
+            </div>
+          </Panel>
+        ) : <RunOverview run={run} />}
+      </div>
+    </>
+  );
+}
