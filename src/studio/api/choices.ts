@@ -1,6 +1,6 @@
 import { path } from './client.ts';
 import { type List, useWholeList } from './queries.ts';
-import { useConnections } from './resources.ts';
+import { useConnections, useWorkflows } from './resources.ts';
 import type { Connection, McpTool, Secret } from './types.ts';
 
 export function useSecretNames(enabled: boolean): string[] {
@@ -20,3 +20,8 @@ export function channelName({ name, spaceName }: Connection['channels'][number])
 export function useChannelChoices(): { value: string; label: string }[] | undefined {
   return useConnections().data?.flatMap(({ platform, channels }) => channels.map((channel) => ({ value: `${platform}:${channel.id}`, label: `${channelName(channel)} on ${platform}` })));
 }
+
+export function usePublishedChoices(): { value: string; label: string }[] {
+  return (useWorkflows().data ?? []).filter(({ publishedVersion }) => publishedVersion).map(({ slug, name }) => ({ value: slug, label: name }));
+}
+

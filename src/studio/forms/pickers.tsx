@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { toText } from '../../support/json.ts';
-import { useChannelChoices, useMcpTools } from '../api/choices.ts';
-import { useBases, useMcpServers, useWorkflows } from '../api/resources.ts';
+import { useChannelChoices, useMcpTools, usePublishedChoices } from '../api/choices.ts';
+import { useBases, useMcpServers } from '../api/resources.ts';
 import { type Option, Select } from '../ui/inputs.tsx';
 import { ObjectFields } from './Form.tsx';
 import { TextControl } from './scalars.tsx';
@@ -23,8 +23,7 @@ export function BasePicker(props: ControlProps): ReactNode {
 }
 
 export function WorkflowPicker(props: ControlProps): ReactNode {
-  const published = useWorkflows().data?.filter((workflow) => workflow.publishedVersion);
-  return <Picker {...props} options={published?.map(({ slug, name }) => ({ value: slug, label: name }))} whenEmpty="No workflow is published yet." />;
+  return <Picker {...props} options={usePublishedChoices()} whenEmpty="No workflow is published yet." />;
 }
 
 export function ChannelPicker(props: ControlProps): ReactNode {

@@ -5,7 +5,7 @@ import type { Variable } from './context.ts';
 
 type Fields = (string | number)[];
 
-const COMMON: Variable[] = [
+export const COMMON: Variable[] = [
   { path: 'input', about: 'What started the run' },
   { path: 'lastOutput', about: 'The result of the step before' },
   { path: 'chat.user.name', about: 'Who wrote' },

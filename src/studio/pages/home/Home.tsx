@@ -1,0 +1,40 @@
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { useGet, useList } from '../../api/queries.ts';
+import type { RunSummary, Stats } from '../../api/types.ts';
+import { duration } from '../../ui/format.ts';
+import { Select } from '../../ui/inputs.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { RunTable } from '../Runs.tsx';
+import { Chart } from './Chart.tsx';
+import { Checklist } from './Checklist.tsx';
+
+const RANGES = [{ value: '24', label: 'Last 24 hours' }, { value: '168', label: 'Last 7 days' }, { value: '720', label: 'Last 30 days' }];
+const whole = (amount: number): string => amount.toLocaleString('en');
+
+export function Home(): ReactNode {
+  const [hours, setHours] = useState('24');
+  const stats = useGet<Stats>(`/stats?hours=${hours}`, { refetchInterval: 30_000 });
+  const recent = useList<RunSummary>('/runs?limit=6', { refetchInterval: 10_000 });
+  return (
+    <Page title="Home" actions={<Link className="button primary" href="/workflows">Open workflows</Link>}>
+      <Checklist />
+      <Section title="Activity" actions={<Select className="fit" aria-label="Period" options={RANGES} value={hours} onChange={setHours} />}>
+        <Loaded query={stats}>
+          {(data) => (
+            <div className="charts">
+              <Chart title="Runs" stats={data} figure="runs" format={whole} />
+              <Chart title="Failures" stats={data} figure="failed" format={whole} tone="bad" />
+              <Chart title="Median latency" stats={data} figure="p50Ms" format={duration} tone="info" aside={data.total.p95Ms === null ? undefined : `95% within ${duration(data.total.p95Ms)}`} />
+              <Chart title="Tokens" stats={data} figure="tokens" format={whole} tone="good" />
+            </div>
+          )}
+        </Loaded>
+      </Section>
+      <Section title="Recent runs" actions={<Link href="/runs">All runs</Link>}>
+        <RunTable runs={{ ...recent, hasNextPage: false }} />
+      </Section>
+    </Page>
+  );
+}

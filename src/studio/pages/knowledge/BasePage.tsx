@@ -1,0 +1,66 @@
+import { useQuery } from '@tanstack/react-query';
+import { FileText, RefreshCw, Settings } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { get, path, request } from '../../api/client.ts';
+import { useAction, useList } from '../../api/queries.ts';
+import type { Base, BaseDocument } from '../../api/types.ts';
+import { Button } from '../../ui/Button.tsx';
+import { DeleteButton } from '../../ui/DeleteButton.tsx';
+import { bytes, count } from '../../ui/format.ts';
+import { BackLink, Page } from '../../ui/Page.tsx';
+import { Status } from '../../ui/Status.tsx';
+import { Empty, Loaded, Notice } from '../../ui/states.tsx';
+import { Table } from '../../ui/Table.tsx';
+import { Time } from '../../ui/Time.tsx';
+import { BaseSettings } from './BaseSettings.tsx';
+import { searchName } from './Bases.tsx';
+import { Dropzone } from './Dropzone.tsx';
+import { SearchTester } from './SearchTester.tsx';
+
+export function BasePage({ name }: { name: string }): ReactNode {
+  const at = path`/knowledge/${name}`;
+  const base = useQuery({ queryKey: [at], queryFn: () => get<Base>(at), refetchInterval: ({ state }) => (state.data?.documents.pending || state.data?.busy ? 700 : false) });
+  return <Loaded query={base}>{(data) => <Contents base={data} at={at} />}</Loaded>;
+}
+
+function Contents({ base, at }: { base: Base; at: string }): ReactNode {
+  const [configuring, setConfiguring] = useState(false);
+  const documents = useList<BaseDocument>(`${at}/documents`);
+  const reindex = useAction(() => request('POST', `${at}/reindex`));
+  const { pending, ready, failed } = base.documents;
+  const { refetch } = documents;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the list is read again whenever the counts move
+  useEffect(() => void refetch(), [refetch, pending, ready, failed]);
+  return (
+    <Page
+      title={base.name}
+      about={`${count(base.chunks, 'passage')} · ${searchName(base)}`}
+      back={<BackLink to="/knowledge" label="All knowledge bases" />}
+      actions={
+        <>
+          <Button icon={RefreshCw} busy={reindex.isPending} onClick={() => reindex.mutate()}>Re-index</Button>
+          <Button icon={Settings} onClick={() => setConfiguring(true)}>Settings</Button>
+        </>
+      }
+    >
+      {base.error && <Notice tone="bad">{base.error}</Notice>}
+      <Dropzone at={at} />
+      {pending > 0 && <label className="stack tight small">Reading {count(pending, 'document')}…<progress value={ready + failed || undefined} max={ready + failed + pending} /></label>}
+      {ready > 0 && <SearchTester at={at} note={base.note} />}
+      <Table
+        list={documents}
+        rowKey={(document) => document.name}
+        empty={<Empty icon={FileText} title="No documents yet" />}
+        columns={{
+          Document: ({ name, error }) => <><div className="clip">{name}</div>{error && <p className="problem">{error}</p>}</>,
+          Status: ({ status }) => <Status status={status} />,
+          Passages: ({ chunks }) => chunks,
+          Size: ({ size }) => bytes(size),
+          Uploaded: ({ uploadedAt }) => <Time at={uploadedAt} />,
+        }}
+        actions={({ name }) => <DeleteButton what={name} consequence="It can no longer be found or quoted." onDelete={() => request('DELETE', at + path`/documents/${name}`)} />}
+      />
+      {configuring && <BaseSettings base={base} at={at} onClose={() => setConfiguring(false)} />}
+    </Page>
+  );
+}

@@ -1,0 +1,72 @@
+import { Pencil, Plug, Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useMcpTools } from '../../api/choices.ts';
+import { path, request } from '../../api/client.ts';
+import { useMcpServers } from '../../api/resources.ts';
+import type { McpServer } from '../../api/types.ts';
+import { Rows } from '../../forms/Rows.tsx';
+import { Button, IconButton } from '../../ui/Button.tsx';
+import { DeleteButton } from '../../ui/DeleteButton.tsx';
+import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
+import { Input, TextField } from '../../ui/inputs.tsx';
+import { Section } from '../../ui/Page.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { Table } from '../../ui/Table.tsx';
+
+export function McpServers(): ReactNode {
+  const [editing, setEditing] = useState<McpServer | 'new'>();
+  const [inspected, setInspected] = useState<string>();
+  return (
+    <Section title="MCP servers" about="Servers whose tools agents and MCP nodes can call." actions={<Button look="primary" icon={Plus} onClick={() => setEditing('new')}>New server</Button>}>
+      <Table
+        list={useMcpServers()}
+        rowKey={(server) => server.name}
+        empty={<Empty icon={Plug} title="No MCP servers yet">Add one by its URL. Servers that run as local programs come from the operator's configuration file.</Empty>}
+        columns={{ Name: ({ name }) => <strong>{name}</strong>, Address: ({ url }) => <div className="clip">{url ?? 'A local program'}</div>, Headers: ({ headerNames }) => headerNames.join(', ') }}
+        actions={(server) => (
+          <>
+            <Button look="quiet" onClick={() => setInspected(server.name)}>Show tools</Button>
+            {server.source === 'api' && (
+              <>
+                <IconButton icon={Pencil} label={`Edit ${server.name}`} onClick={() => setEditing(server)} />
+                <DeleteButton what={server.name} consequence="Nodes and agents that use it will fail." onDelete={() => request('DELETE', path`/mcp-servers/${server.name}`)} />
+              </>
+            )}
+          </>
+        )}
+      />
+      {editing && <ServerDialog old={editing === 'new' ? undefined : editing} onClose={() => setEditing(undefined)} />}
+      {inspected && <Tools server={inspected} onClose={() => setInspected(undefined)} />}
+    </Section>
+  );
+}
+
+function ServerDialog({ old, onClose }: { old?: McpServer; onClose(): void }): ReactNode {
+  const [name, setName] = useState(old?.name ?? '');
+  const [url, setUrl] = useState('');
+  const [headers, setHeaders] = useState(old?.headerNames.map((header): [string, string] => [header, '']) ?? []);
+  return (
+    <FormDialog title={old ? `Edit ${old.name}` : 'New MCP server'} action="Save" onClose={onClose} onSubmit={() => request('PUT', path`/mcp-servers/${name}`, { url, headers: Object.fromEntries(headers) })}>
+      {old ? <p className="muted small">The address and headers may hold credentials, so they are not read back. Enter them again.</p> : <TextField label="Name" required placeholder="tickets" value={name} onChange={setName} />}
+      <TextField label="URL" required placeholder={old?.url ?? 'https://example.com/mcp'} value={url} onChange={setUrl} />
+      <Rows items={headers} onChange={setHeaders} noun="header" create={(): [string, string] => ['Authorization', '']}>
+        {([header, value], change, index) => (
+          <div className="row">
+            <Input aria-label={`Header ${index + 1} name`} required value={header} onChange={(next) => change([next, value])} />
+            <Input aria-label={`Header ${index + 1} value`} required placeholder="Bearer {{secrets.NAME}}" value={value} onChange={(next) => change([header, next])} />
+          </div>
+        )}
+      </Rows>
+    </FormDialog>
+  );
+}
+
+function Tools({ server, onClose }: { server: string; onClose(): void }): ReactNode {
+  return (
+    <Dialog title={`Tools of ${server}`} onClose={onClose}>
+      <Loaded query={useMcpTools(server)}>
+        {(tools) => tools.length === 0 ? <p className="muted">The server answers, and offers no tools.</p> : tools.map(({ name, description }) => <div key={name}><code>{name}</code><p className="hint">{description}</p></div>)}
+      </Loaded>
+    </Dialog>
+  );
+}

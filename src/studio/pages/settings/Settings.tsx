@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { slugOf } from '../../ui/format.ts';
+import { Tabs } from '../../ui/inputs.tsx';
+import { Page } from '../../ui/Page.tsx';
+import { ApiKeys } from './ApiKeys.tsx';
+import { McpServers } from './McpServers.tsx';
+import { Secrets } from './Secrets.tsx';
+
+const TABS = { Secrets, 'MCP servers': McpServers, 'API keys': ApiKeys };
+const NAMES = Object.keys(TABS) as (keyof typeof TABS)[];
+
+export function Settings({ tab }: { tab?: string }): ReactNode {
+  const [, navigate] = useLocation();
+  const name = NAMES.find((candidate) => slugOf(candidate) === tab) ?? 'Secrets';
+  const Tab = TABS[name];
+  return (
+    <Page title="Settings">
+      <Tabs tabs={NAMES} value={name} onChange={(next) => navigate(`/settings/${slugOf(next)}`)} />
+      <Tab />
+    </Page>
+  );
+}

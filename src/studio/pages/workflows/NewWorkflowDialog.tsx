@@ -1,0 +1,48 @@
+import { type ReactNode, useState } from 'react';
+import { useLocation } from 'wouter';
+import { ApiError, path, request, unless } from '../../api/client.ts';
+import { useWorkflows } from '../../api/resources.ts';
+import type { Saved } from '../../api/types.ts';
+import type { Workflow } from '../../graph/workflow.ts';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { slugOf } from '../../ui/format.ts';
+import { TextField } from '../../ui/inputs.tsx';
+
+/** An unused slug for a name. */
+export function useFreeSlug(name: string): string {
+  const taken = new Set(useWorkflows().data?.map(({ slug }) => slug));
+  const stem = slugOf(name) || 'workflow';
+  let slug = stem;
+  for (let number = 2; taken.has(slug); number++) slug = `${stem}-${number}`;
+  return slug;
+}
+
+export function NewWorkflowDialog({ source, onClose }: { source: Workflow; onClose(): void }): ReactNode {
+  const [, navigate] = useLocation();
+  const [name, setName] = useState(source.name);
+  const [typedSlug, setSlug] = useState<string>();
+  const suggested = useFreeSlug(name);
+  const slug = typedSlug ?? suggested;
+
+  async function create(): Promise<void> {
+    const at = path`/workflows/${slug}`;
+    const definition = { ...source, name };
+    const put = (content: Workflow): Promise<Saved> =>
+      request<Saved>('PUT', `${at}?baseVersion=0`, content).catch((error) => {
+        throw error instanceof ApiError && error.status === 409 ? new Error(`A workflow with the ID “${slug}” exists. Choose another.`) : error;
+      });
+    if (!(await put(definition).catch(unless(422)))) {
+      // A file with mistakes cannot be a version. It opens as the working copy, where they can be mended.
+      const { version } = await put({ name, nodes: [{ id: 'start', type: 'start' }], edges: [] });
+      await request('PUT', `${at}/draft`, { definition, revision: 0, baseVersion: version });
+    }
+    navigate(at);
+  }
+
+  return (
+    <FormDialog title="New workflow" action="Create" onSubmit={create} onClose={onClose}>
+      <TextField label="Name" required maxLength={200} placeholder="Reply desk" value={name} onChange={setName} />
+      <TextField label="ID" required hint="How commands and the API name it. It cannot be changed later." value={slug} onChange={setSlug} />
+    </FormDialog>
+  );
+}

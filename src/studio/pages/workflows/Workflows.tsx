@@ -1,0 +1,101 @@
+import { Bot, Plus, Upload, Workflow as WorkflowIcon } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { path, request } from '../../api/client.ts';
+import { useAction, useWholeList } from '../../api/queries.ts';
+import { useCatalog, useWorkflows } from '../../api/resources.ts';
+import type { Example, WorkflowSummary } from '../../api/types.ts';
+import { dropBackups } from '../../editor/backup.ts';
+import { asWorkflow, readWorkflow } from '../../editor/edits.ts';
+import { NodeIcon } from '../../graph/node-look.tsx';
+import type { Workflow } from '../../graph/workflow.ts';
+import { Button } from '../../ui/Button.tsx';
+import { DeleteButton } from '../../ui/DeleteButton.tsx';
+import { chooseFiles } from '../../ui/files.ts';
+import { SearchInput } from '../../ui/inputs.tsx';
+import { Page, Section } from '../../ui/Page.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { Time } from '../../ui/Time.tsx';
+import { NewWorkflowDialog } from './NewWorkflowDialog.tsx';
+
+const BLANK: Workflow = { name: '', nodes: [{ id: 'start', type: 'start', position: { x: 0, y: 0 } }], edges: [] };
+
+export function Workflows(): ReactNode {
+  const workflows = useWorkflows();
+  const [search, setSearch] = useState('');
+  const [source, setSource] = useState<Workflow>();
+  const importFile = useAction(async () => {
+    const [file] = await chooseFiles({ accept: '.json,application/json' });
+    if (file) setSource(readWorkflow(await file.text()));
+  });
+  const matches = ({ name, slug }: WorkflowSummary): boolean => `${name} ${slug}`.toLowerCase().includes(search.trim().toLowerCase());
+  return (
+    <Page
+      title="Workflows"
+      actions={
+        <>
+          {(workflows.data?.length ?? 0) > 6 && <SearchInput label="Search workflows" value={search} onChange={setSearch} />}
+          <Button icon={Upload} onClick={() => importFile.mutate()}>Import</Button>
+          <Link className="button" href="/agents"><Bot />New agent</Link>
+          <Button look="primary" icon={Plus} onClick={() => setSource(BLANK)}>New workflow</Button>
+        </>
+      }
+    >
+      <Loaded query={workflows}>
+        {(all) => all.some(matches) ? <div className="cards">{all.filter(matches).map((workflow) => <WorkflowCard key={workflow.slug} workflow={workflow} />)}</div> : (
+          <div className="card"><Empty icon={WorkflowIcon} title={search ? 'No workflow matches' : 'No workflows yet'}>Draw one, fill in one form for a single agent, or start from an example below.</Empty></div>
+        )}
+      </Loaded>
+      <Examples onChoose={setSource} />
+      {source && <NewWorkflowDialog source={source} onClose={() => setSource(undefined)} />}
+    </Page>
+  );
+}
+
+function WorkflowCard({ workflow }: { workflow: WorkflowSummary }): ReactNode {
+  const { slug, name, description, kind, publishedVersion, updatedAt } = workflow;
+  const remove = async (): Promise<void> => {
+    await request('DELETE', path`/workflows/${slug}`);
+    dropBackups(slug);
+  };
+  return (
+    <article className="card stack tight">
+      <div className="row">
+        <NodeIcon type={kind === 'single' ? 'agent' : 'workflow'} category={kind === 'single' ? 'ai' : 'flow'} />
+        <h2 className="grow clip"><Link className="cover" href={kind === 'single' ? path`/agents/${slug}` : path`/workflows/${slug}`}>{name}</Link></h2>
+        <DeleteButton what={name} consequence="Its versions, draft and API keys are deleted, and it stops answering. Its runs stay." onDelete={remove} />
+      </div>
+      <div className="grow"><p className="muted small clamp">{description || slug}</p></div>
+      <div className="row small muted">
+        {publishedVersion ? <span className="badge good">Version {publishedVersion} is live</span> : <span className="badge">Not published</span>}
+        <span className="grow" />
+        <Time at={updatedAt} />
+      </div>
+    </article>
+  );
+}
+
+function Examples({ onChoose }: { onChoose(example: Workflow): void }): ReactNode {
+  const catalog = useCatalog().data;
+  return (
+    <Section title="Start from an example" about="You get a copy to change as you like.">
+      <Loaded query={useWholeList<Example>('/examples', { staleTime: 'static' })}>
+        {(examples) => (
+          <div className="cards">
+            {examples.map(({ slug, definition }) => {
+              const example = asWorkflow(definition);
+              const types = [...new Set(example.nodes.map(({ type }) => type))].filter((type) => !['start', 'end', 'note'].includes(type));
+              return (
+                <button key={slug} type="button" className="card stack tight" onClick={() => onChoose(example)}>
+                  <span className="row">{types.slice(0, 6).map((type) => <NodeIcon key={type} type={type} category={catalog?.get(type)?.category} />)}</span>
+                  <strong>{example.name}</strong>
+                  <span className="muted small clamp">{example.description}</span>
+                </button>
+              );
+            })}
+          </div>
+        )}
+      </Loaded>
+    </Section>
+  );
+}
