@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { build } from 'vite';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -21,10 +23,16 @@ export async function buildStudio() {
       // The first browsers with light-dark().
       target: ['chrome123', 'firefox128', 'safari17.5'],
       modulePreload: { polyfill: false },
+      // "use client" in React libraries means nothing without a rendering server.
+      rolldownOptions: { onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning) },
       reportCompressedSize: false,
       license: { fileName: 'licenses.md' },
     },
   });
+  for (const name of readdirSync(path('../dist/studio/assets')).filter((file) => /\.(js|css)$/.test(file))) {
+    const file = path(`../dist/studio/assets/${name}`);
+    writeFileSync(`${file}.gz`, gzipSync(readFileSync(file)));
+  }
   if (NODE_ENV === undefined) delete process.env.NODE_ENV;
   else process.env.NODE_ENV = NODE_ENV;
 }

@@ -1,5 +1,7 @@
 import { rmSync } from 'node:fs';
 import { buildServer } from './build-server.mjs';
+import { buildStudio } from './build-studio.mjs';
 
 rmSync(new URL('../dist', import.meta.url), { recursive: true, force: true });
+await buildStudio();
 await buildServer();

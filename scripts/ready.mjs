@@ -6,9 +6,11 @@ import { join } from 'node:path';
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file));
 const run = (command) => execSync(command, { stdio: 'inherit' });
+// The tests build the server alone, so the older of the two parts counts.
+const builtAt = Math.min(changedAt('dist/cli.js'), changedAt('dist/studio/index.html'));
 
 if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
   run('npm ci --include=dev');
-} else if (['src', 'adapters'].flatMap(filesIn).some((file) => changedAt(file) > changedAt('dist/cli.js'))) {
+} else if (['src', 'adapters'].flatMap(filesIn).some((file) => changedAt(file) > builtAt)) {
   run('npm run build');
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { createApiKeys, newToken } from './access/api-keys.ts';
 import { keptSecret } from './access/kept-secret.ts';
+import { createSessions } from './access/sessions.ts';
 import { createApi } from './api/app.ts';
 import { createAuthenticator } from './api/authenticate.ts';
 import { listen } from './api/listen.ts';
@@ -17,9 +18,11 @@ import { overviewRoutes } from './api/routes/overview.ts';
 import { routingRoutes } from './api/routes/routing.ts';
 import { runRoutes } from './api/routes/runs.ts';
 import { secretRoutes } from './api/routes/secrets.ts';
+import { sessionRoutes } from './api/routes/session.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
 import { threadRoutes } from './api/routes/threads.ts';
 import { workflowRoutes } from './api/routes/workflows.ts';
+import { serveStudio } from './api/studio.ts';
 import { createApprovals } from './approvals/approvals.ts';
 import { watchDeadlines } from './approvals/deadlines.ts';
 import { createChat } from './chat/chat.ts';
@@ -71,6 +74,8 @@ export interface App {
   url: string;
   /** An admin token that lasts as long as this process, for commands run on the same machine. */
   localToken: string;
+  /** An address that signs one browser in to the studio. */
+  signInLink(): Promise<string>;
   /** Finishes or hands back what is under way, and closes everything. */
   stop(): Promise<void>;
 }
@@ -138,6 +143,8 @@ export async function startApp({
     const drafts = createDrafts({ db });
     const threads = createThreads({ db });
     const apiKeys = createApiKeys({ db });
+    const adminToken = settings.adminToken ?? keptSecret(dataDir, 'admin-token');
+    const sessions = createSessions({ db, adminToken });
     const hooks: CommitHook[] = [createChatHook(bus)];
     const wakeUps = await openWakeUps({ db, queue, bus });
     const runs = createRuns({ db, bus, programs, wakeUps, hooks });
@@ -154,6 +161,7 @@ export async function startApp({
         ...editingRoutes({ drafts }),
         ...apiKeyRoutes({ apiKeys, workflows }),
         startRunRoute({ runs, programs, drafts, files }),
+        ...sessionRoutes({ sessions }),
         ...secretRoutes({ secrets }),
         ...mcpServerRoutes({ mcpServers, mcp }),
         ...runRoutes({ runs, programs, approvalsOf: async (id) => (await approvals.ofRun(id)).map(approvalView) }),
@@ -169,8 +177,9 @@ export async function startApp({
     }
     if (roles.includes('chat')) routes.push(slackEventsRoute({ chat }));
     const localToken = newToken();
-    const adminTokens = [settings.adminToken ?? keptSecret(dataDir, 'admin-token'), localToken];
-    const api = createApi({ routes, authenticate: createAuthenticator({ adminTokens, apiKeys }), log });
+    const adminTokens = [adminToken, localToken];
+    const api = createApi({ routes, authenticate: createAuthenticator({ adminTokens, apiKeys, sessions }), log });
+    if (roles.includes('api')) serveStudio(api);
     const listener = await listen(api, settings);
     onStop(listener.close);
     onStop(runs.close);
@@ -192,7 +201,12 @@ export async function startApp({
     }
     if (roles.includes('chat')) chat.start();
     onStop(chat.stopListening);
-    return { url: listener.url, localToken, stop };
+    return {
+      url: listener.url,
+      localToken,
+      signInLink: async () => listener.url + (await sessions.createLink()),
+      stop,
+    };
   } catch (error) {
     await stop();
     throw error;

@@ -1,20 +1,25 @@
 import { timingSafeEqual } from 'node:crypto';
 import { getConnInfo } from '@hono/node-server/conninfo';
 import type { Context } from 'hono';
+import { getCookie } from 'hono/cookie';
 import { LRUCache } from 'lru-cache';
 import { type ApiKeys, hashToken } from '../access/api-keys.ts';
+import type { Sessions } from '../access/sessions.ts';
 import { LIMITS } from '../limits.ts';
 import { Refusal } from '../support/errors.ts';
 import type { Caller } from './route.ts';
+import { requireSameOrigin } from './same-origin.ts';
 
 export type Authenticate = (c: Context) => Promise<Caller>;
 
 export function createAuthenticator({
   adminTokens,
   apiKeys,
+  sessions,
 }: {
   adminTokens: string[];
   apiKeys: ApiKeys;
+  sessions: Sessions;
 }): Authenticate {
   const adminHashes = adminTokens.map((token) => Buffer.from(hashToken(token)));
   // Different wrong tokens are counted, so that one client with a revoked key cannot lock out others behind its proxy.
@@ -22,6 +27,12 @@ export function createAuthenticator({
 
   return async (c) => {
     const token = /^Bearer +(.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+    const session = token ? undefined : getCookie(c, sessions.cookieName);
+    if (session) {
+      requireSameOrigin(c);
+      if (await sessions.isOpen(session)) return {};
+      throw new Refusal('unauthorized', 'The session has ended. Sign in again.');
+    }
     if (!token)
       throw new Refusal(
         'unauthorized',

@@ -22,6 +22,7 @@ export const policyFields = {
         'Who may decide: slack:U…, slack:group:S…, discord:<user id>, discord:role:<id> or anyone. ' +
         'With none, only the person who started the run decides.',
       template: true,
+      widget: 'approvers',
     }),
   quorum: z.int().min(1).max(10).default(1).meta({ description: 'How many people must approve.' }),
   allowSelf: z
@@ -33,6 +34,7 @@ export const policyFields = {
   channel: z.string().optional().meta({
     description: 'Where the card goes: slack:<channel id> or discord:<channel id>. The default is the conversation.',
     template: true,
+    widget: 'channel',
   }),
   remindEverySeconds: z
     .number()

@@ -9,6 +9,7 @@ export async function banner(app: App, { env, dataDir, databaseUrl, adminToken }
   const command = env.npm_command ? 'npx threadloom' : 'threadloom';
   const hasModel = Object.keys(env).some((name) => /^(OPENAI_(API_KEY|BASE_URL)|THREADLOOM_PROVIDER_.*)$/.test(name));
   const rows = {
+    Studio: `${await app.signInLink()} (works once)`,
     API: `${app.url}/api (see ${app.url}/openapi.json)`,
     Token: adminToken ? 'THREADLOOM_ADMIN_TOKEN' : `in ${join(dataDir, 'admin-token')}`,
     Database: databaseUrl ? 'PostgreSQL at DATABASE_URL' : `embedded, in ${dataDir}`,

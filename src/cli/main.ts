@@ -20,6 +20,11 @@ program
   .action(async (options) => (await import('./start.ts')).start(options));
 
 program
+  .command('sign-in')
+  .description('print a link that signs one browser in to the studio')
+  .action(async () => (await import('./sign-in.ts')).signIn());
+
+program
   .command('validate')
   .description('check workflow files; needs no server')
   .argument('<files...>')

@@ -9,7 +9,10 @@ import { NEXT } from '../workflow/node-spec.ts';
 export const mcpConfig = z.strictObject({
   server: z.string().min(1).meta({ description: 'The name of an MCP server.', widget: 'mcp-server' }),
   tool: z.string().min(1).meta({ description: "The name of one of the server's tools.", widget: 'mcp-tool' }),
-  arguments: jsonTemplate("The tool's arguments, as an object.", { roots: ['secrets'] }).optional(),
+  arguments: jsonTemplate("The tool's arguments, as an object.", {
+    roots: ['secrets'],
+    widget: 'mcp-arguments',
+  }).optional(),
   timeoutSeconds: z
     .number()
     .positive()

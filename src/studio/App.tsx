@@ -28,13 +28,19 @@ export function App({ linkError }: { linkError?: Error }): ReactNode {
   return (
     <>
       <Loaded query={useQuery(sessionQuery)}>
-        {(signedIn) => signedIn ? (
-          <Shell>
-            <Boundary key={location}>
-              <Suspense fallback={<Loading />}><Pages /></Suspense>
-            </Boundary>
-          </Shell>
-        ) : <SignIn linkError={linkError} />}
+        {(signedIn) =>
+          signedIn ? (
+            <Shell>
+              <Boundary key={location}>
+                <Suspense fallback={<Loading />}>
+                  <Pages />
+                </Suspense>
+              </Boundary>
+            </Shell>
+          ) : (
+            <SignIn linkError={linkError} />
+          )
+        }
       </Loaded>
       <Toasts />
     </>
@@ -72,7 +78,11 @@ class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override render(): ReactNode {
     if (!this.state.error) return this.props.children;
     return (
-      <Empty icon={CircleAlert} title="This page stopped working" action={<Button onClick={() => location.reload()}>Reload</Button>}>
+      <Empty
+        icon={CircleAlert}
+        title="This page stopped working"
+        action={<Button onClick={() => location.reload()}>Reload</Button>}
+      >
         {this.state.error.message}
       </Empty>
     );

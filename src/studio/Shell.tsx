@@ -1,4 +1,15 @@
-import { Activity, BookOpen, House, LogOut, MessagesSquare, Moon, Settings, ShieldCheck, Sun, Workflow } from 'lucide-react';
+import {
+  Activity,
+  BookOpen,
+  House,
+  LogOut,
+  MessagesSquare,
+  Moon,
+  Settings,
+  ShieldCheck,
+  Sun,
+  Workflow,
+} from 'lucide-react';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useApprovals } from './api/resources.ts';
@@ -27,28 +38,50 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const { isDark, toggle } = useTheme();
   const pending = useApprovals();
   const waiting = pending.data?.length ?? 0;
-  const narrow = useSyncExternalStore(watchScreen, () => smallScreen.matches) || /^\/(workflows|runs)\/./.test(location);
+  const narrow =
+    useSyncExternalStore(watchScreen, () => smallScreen.matches) || /^\/(workflows|runs)\/./.test(location);
   const section = `/${location.split('/')[1]}`.replace('/threads', '/runs').replace('/agents', '/workflows');
   const item = (label: string, Icon: typeof Sun, onClick: () => void): ReactNode => (
-    <button type="button" className="nav-item" title={label} onClick={onClick}><Icon /><span className="nav-label">{label}</span></button>
+    <button type="button" className="nav-item" title={label} onClick={onClick}>
+      <Icon />
+      <span className="nav-label">{label}</span>
+    </button>
   );
   return (
     <div className="shell">
-      <a className="button skip" href="#main">Skip to content</a>
+      <a className="button skip" href="#main">
+        Skip to content
+      </a>
       <nav className={narrow ? 'sidebar narrow' : 'sidebar'} aria-label="Main">
-        <div className="brand"><img src={logo} alt="" width={28} height={28} /><span className="nav-label">Threadloom</span></div>
+        <div className="brand">
+          <img src={logo} alt="" width={28} height={28} />
+          <span className="nav-label">Threadloom</span>
+        </div>
         {PLACES.map(([path, label, Icon]) => (
-          <Link key={path} href={path} className="nav-item" title={label} aria-current={path === section ? 'page' : undefined}>
+          <Link
+            key={path}
+            href={path}
+            className="nav-item"
+            title={label}
+            aria-current={path === section ? 'page' : undefined}
+          >
             <Icon />
             <span className="nav-label grow">{label}</span>
-            {path === '/approvals' && waiting > 0 && <span className="badge warn">{waiting}{pending.hasNextPage && '+'}</span>}
+            {path === '/approvals' && waiting > 0 && (
+              <span className="badge warn">
+                {waiting}
+                {pending.hasNextPage && '+'}
+              </span>
+            )}
           </Link>
         ))}
         <span className="grow" />
         {item(isDark ? 'Light theme' : 'Dark theme', isDark ? Sun : Moon, toggle)}
         {item('Sign out', LogOut, signOut)}
       </nav>
-      <main id="main" tabIndex={-1}>{children}</main>
+      <main id="main" tabIndex={-1}>
+        {children}
+      </main>
     </div>
   );
 }

@@ -11,6 +11,8 @@ applyTheme();
 addEventListener('hashchange', () => location.hash.startsWith('#sign-in=') && location.reload());
 const code = takeLinkCode();
 const linkError = code ? await signIn({ code }).catch((error: Error) => error) : undefined;
+// The link may have been used by this very browser, which is then still signed in.
+if (linkError) queries.removeQueries();
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <QueryClientProvider client={queries}>

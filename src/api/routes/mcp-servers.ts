@@ -19,6 +19,9 @@ const toolSchema = z.object({
   safeToRepeat: z.boolean(),
 });
 
+export type McpServerView = z.infer<typeof serverSchema>;
+export type McpToolView = z.infer<typeof toolSchema>;
+
 const body = httpServer.extend({
   command: z.never('can be set only in the file that THREADLOOM_MCP_CONFIG names, never through the API').optional(),
 });

@@ -6,6 +6,8 @@ import { page, pageOf, type Route, route } from '../route.ts';
 
 const name = z.string().max(100).regex(WHOLE_NAME, 'must hold only letters, digits, "_" and "-"');
 const value = z.string().max(LIMITS.secretCharacters).regex(/\S/, 'must not be empty');
+const secretSchema = z.object({ name: z.string(), updatedAt: z.iso.datetime() });
+export type SecretView = z.infer<typeof secretSchema>;
 
 export function secretRoutes({ secrets }: { secrets: Secrets }): Route[] {
   const one = { path: '/api/secrets/:name', params: z.object({ name }) };
@@ -28,7 +30,7 @@ export function secretRoutes({ secrets }: { secrets: Secrets }): Route[] {
         method: 'get',
         path: '/api/secrets',
         summary: "List the secrets' names",
-        answer: pageOf(z.object({ name: z.string(), updatedAt: z.iso.datetime() })),
+        answer: pageOf(secretSchema),
       },
       async () => page(await secrets.list()),
     ),

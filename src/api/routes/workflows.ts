@@ -12,12 +12,10 @@ export const versionNumber = z.coerce
   .min(1)
   .max(2 ** 31 - 1);
 /** The validator checks it, with better words than a schema could. */
-export const definitionBody = z
-  .unknown()
-  .meta({
-    type: 'object',
-    description: 'A workflow file. /workflow.schema.json describes it',
-  }) as z.ZodType<WorkflowFile>;
+export const definitionBody = z.unknown().meta({
+  type: 'object',
+  description: 'A workflow file. /workflow.schema.json describes it',
+}) as z.ZodType<WorkflowFile>;
 
 const kind = z.enum(['pipeline', 'single']);
 const saved = z.object({ slug: z.string(), version: z.int() });

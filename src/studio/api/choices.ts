@@ -18,10 +18,16 @@ export function channelName({ name, spaceName }: Connection['channels'][number])
 
 /** The channels that the bot can see, as `platform:id`. */
 export function useChannelChoices(): { value: string; label: string }[] | undefined {
-  return useConnections().data?.flatMap(({ platform, channels }) => channels.map((channel) => ({ value: `${platform}:${channel.id}`, label: `${channelName(channel)} on ${platform}` })));
+  return useConnections().data?.flatMap(({ platform, channels }) =>
+    channels.map((channel) => ({
+      value: `${platform}:${channel.id}`,
+      label: `${channelName(channel)} on ${platform}`,
+    })),
+  );
 }
 
 export function usePublishedChoices(): { value: string; label: string }[] {
-  return (useWorkflows().data ?? []).filter(({ publishedVersion }) => publishedVersion).map(({ slug, name }) => ({ value: slug, label: name }));
+  return (useWorkflows().data ?? [])
+    .filter(({ publishedVersion }) => publishedVersion)
+    .map(({ slug, name }) => ({ value: slug, label: name }));
 }
-

@@ -16,7 +16,11 @@ export const UNREACHABLE = 'Threadloom cannot be reached. Check that it is runni
 
 export function failureOf(status: number, body: unknown): ApiError {
   const { error } = (body ?? {}) as { error?: { message: string; issues?: { message: string }[] } };
-  return new ApiError(status, error?.message ?? `The server answered with status ${status}.`, error?.issues?.map(({ message }) => message));
+  return new ApiError(
+    status,
+    error?.message ?? `The server answered with status ${status}.`,
+    error?.issues?.map(({ message }) => message),
+  );
 }
 
 type Query = Record<string, string | number | undefined>;
@@ -27,13 +31,24 @@ export function path(parts: TemplateStringsArray, ...values: (string | number)[]
 }
 
 export function withQuery(at: string, query: Query): string {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined || value === '' ? [] : [[name, String(value)]]));
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined || value === '' ? [] : [[name, String(value)]],
+  );
   return given.length > 0 ? `${at}${at.includes('?') ? '&' : '?'}${new URLSearchParams(given)}` : at;
 }
 
-export async function request<Answer>(method: string, at: string, body?: unknown): Promise<Answer> {
-  const content = body === undefined ? {} : { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } };
-  const response = await fetch(`/api${at}`, { method, ...content }).catch(() => {
+export function request<Answer>(method: string, at: string, body?: unknown): Promise<Answer> {
+  return send(`/api${at}`, { method, body: JSON.stringify(body) });
+}
+
+export async function send<Answer>(
+  url: string,
+  init: RequestInit & { headers?: Record<string, string> },
+): Promise<Answer> {
+  const response = await fetch(url, {
+    ...init,
+    headers: { 'content-type': 'application/json', ...init.headers },
+  }).catch(() => {
     throw new ApiError(0, UNREACHABLE);
   });
   if (response.status === 401) queries.setQueryData(['session'], false);
@@ -53,7 +68,11 @@ export function unless(status: number): (error: unknown) => undefined {
 export const queries: QueryClient = new QueryClient({
   defaultOptions: {
     // The server is often on this computer, where it can be reached while the browser thinks it is offline.
-    queries: { networkMode: 'always', retry: (failures, error) => failures < 1 && !(error instanceof ApiError && error.status >= 400 && error.status < 500) },
+    queries: {
+      networkMode: 'always',
+      retry: (failures, error) =>
+        failures < 1 && !(error instanceof ApiError && error.status >= 400 && error.status < 500),
+    },
     mutations: { networkMode: 'always' },
   },
   // Whatever was changed, everything on the screen is read again, so no page has to know what depends on it.

@@ -1,4 +1,11 @@
-import { type UseInfiniteQueryResult, type UseMutationResult, type UseQueryResult, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query';
+import {
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { toast } from '../ui/toast.tsx';
 import { get, withQuery } from './client.ts';
@@ -36,6 +43,8 @@ export function useWholeList<Item>(at: string, options: Options = {}): List<Item
 }
 
 /** Something that a button does. A failure is shown in a toast. */
-export function useAction<Input = void>(action: (input: Input) => Promise<unknown>): UseMutationResult<unknown, Error, Input> {
+export function useAction<Input = void>(
+  action: (input: Input) => Promise<unknown>,
+): UseMutationResult<unknown, Error, Input> {
   return useMutation({ mutationFn: action, onError: (error) => toast(error.message, 'bad') });
 }

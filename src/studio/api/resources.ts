@@ -6,7 +6,11 @@ import { get } from './client.ts';
 import { type List, useList, useWholeList } from './queries.ts';
 import type { Approval, Base, Connection, McpServer, NodeTypes, WorkflowSummary } from './types.ts';
 
-const nodeTypes = { queryKey: ['/node-types'], queryFn: () => get<NodeTypes>('/node-types'), staleTime: 'static' } as const;
+const nodeTypes = {
+  queryKey: ['/node-types'],
+  queryFn: () => get<NodeTypes>('/node-types'),
+  staleTime: 'static',
+} as const;
 const toCatalog = ({ items }: NodeTypes): Catalog => new Map(items.map((type) => [type.type, type]));
 
 export const useCatalog = (): UseQueryResult<Catalog> => useQuery({ ...nodeTypes, select: toCatalog });

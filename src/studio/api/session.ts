@@ -1,4 +1,4 @@
-import { get, queries, request, unless } from './client.ts';
+import { get, queries, request, send, unless } from './client.ts';
 
 export const sessionQuery = {
   queryKey: ['session'],
@@ -7,7 +7,10 @@ export const sessionQuery = {
 } as const;
 
 export async function signIn(proof: { code: string } | { token: string }): Promise<void> {
-  await request('POST', '/session', proof);
+  if ('code' in proof) await send('/sign-in', { method: 'POST', body: JSON.stringify(proof) });
+  else if (/^[ -~]+$/.test(proof.token))
+    await send('/api/session', { method: 'POST', headers: { authorization: `Bearer ${proof.token}` } });
+  else throw new Error('That is not the admin token. Check the keyboard layout, or paste it.');
   queries.setQueryData(sessionQuery.queryKey, true);
 }
 

@@ -10,7 +10,8 @@ export function upload(at: string, file: File, onProgress: (share: number) => vo
     call.responseType = 'json';
     call.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     call.onload = () => (call.status < 300 ? resolve() : reject(failureOf(call.status, call.response)));
-    call.onerror = () => reject(new ApiError(0, `The upload did not go through. It may be a folder or too large, or ${UNREACHABLE}`));
+    call.onerror = () =>
+      reject(new ApiError(0, `The upload did not go through. It may be a folder or too large, or ${UNREACHABLE}`));
     call.send(body);
   });
 }

@@ -27,13 +27,16 @@ function applyNodeChanges(store: EditorStore, changes: NodeChangeset<CardNode>):
   applySelection(store, changes.getByType('select'));
   const moves = new Map(changes.getByType('position').map(({ id, position }) => [id, position]));
   if (moves.size === 0) return;
-  store.getState().edit((workflow) => {
-    const nodes = workflow.nodes.map((node) => {
-      const to = moves.get(node.id);
-      return to ? { ...node, position: { x: Math.round(to.x), y: Math.round(to.y) } } : node;
-    });
-    return { ...workflow, nodes };
-  }, `move ${[...moves.keys()]}`);
+  store.getState().edit(
+    (workflow) => {
+      const nodes = workflow.nodes.map((node) => {
+        const to = moves.get(node.id);
+        return to ? { ...node, position: { x: Math.round(to.x), y: Math.round(to.y) } } : node;
+      });
+      return { ...workflow, nodes };
+    },
+    `move ${[...moves.keys()]}`,
+  );
 }
 
 export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
@@ -54,9 +57,16 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
 
   // The canvas draws every edge again when one of its handlers changes.
   const handlers = useMemo(() => {
-    const link = (from: string, port: string, to: string): void => edit((now) => connect(now, catalog, { from, port }, to));
+    const link = (from: string, port: string, to: string): void =>
+      edit((now) => connect(now, catalog, { from, port }, to));
     const onConnectEnd: OnConnectEnd = (event, { isValid, fromHandle }) => {
-      if (isValid || fromHandle?.type !== 'source' || !(event instanceof MouseEvent) || !(event.target instanceof Element)) return;
+      if (
+        isValid ||
+        fromHandle?.type !== 'source' ||
+        !(event instanceof MouseEvent) ||
+        !(event.target instanceof Element)
+      )
+        return;
       const after = { from: fromHandle.nodeId, port: fromHandle.id ?? 'next' };
       const card = event.target.closest<HTMLElement>('.react-flow__node:has(.react-flow__handle.target)')?.dataset.id;
       if (card && card !== after.from) link(after.from, after.port, card);
@@ -66,7 +76,8 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
     };
     return {
       onConnectEnd,
-      onConnect: (edge: { source: string; sourceHandle: string | null; target: string }) => link(edge.source, edge.sourceHandle ?? 'next', edge.target),
+      onConnect: (edge: { source: string; sourceHandle: string | null; target: string }) =>
+        link(edge.source, edge.sourceHandle ?? 'next', edge.target),
       onNodesChange: (changes: NodeChangeset<CardNode>) => applyNodeChanges(store, changes),
       onEdgesChange: (changes: EdgeChangeset<WireEdge>) => applySelection(store, changes.getByType('select')),
       onEdgeDoubleClick: (_: unknown, edge: WireEdge) => setLabelling(edge.id),
@@ -88,11 +99,16 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
           onDrop={(event) => {
             const type = event.dataTransfer.getData(DRAG_TYPE);
             const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-            if (catalog.has(type)) addNode(store.getState(), type, { at: { x: x - CARD.width / 2, y: y - CARD.head / 2 } });
+            if (catalog.has(type))
+              addNode(store.getState(), type, { at: { x: x - CARD.width / 2, y: y - CARD.head / 2 } });
           }}
           tools={
             <>
-              <IconButton icon={Network} label="Tidy up" onClick={() => tidy(store.getState()).then(() => flow.fitView(FIT))} />
+              <IconButton
+                icon={Network}
+                label="Tidy up"
+                onClick={() => tidy(store.getState()).then(() => flow.fitView(FIT))}
+              />
               <IconButton icon={Undo2} label="Undo" disabled={past.length === 0} onClick={undo} />
               <IconButton icon={Redo2} label="Redo" disabled={future.length === 0} onClick={redo} />
             </>

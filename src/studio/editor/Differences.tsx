@@ -7,9 +7,13 @@ import type { Difference } from './merge.ts';
 
 /** Names the part of a workflow that a difference or a conflict is in. */
 export function placeName([part = '', id = '', ...rest]: string[]): string {
-  const field = rest.filter((name) => name !== 'config').map(sentence).join(' › ');
+  const field = rest
+    .filter((name) => name !== 'config')
+    .map(sentence)
+    .join(' › ');
   const [from, port] = id.split('>');
-  const owner = { nodes: `Node ${id}`, edges: `Edge from ${from}${port ? ` (${port})` : ''}` }[part] ?? sentence(id || part);
+  const owner =
+    { nodes: `Node ${id}`, edges: `Edge from ${from}${port ? ` (${port})` : ''}` }[part] ?? sentence(id || part);
   return field ? `${owner} › ${field}` : owner;
 }
 
@@ -17,8 +21,16 @@ function Change({ path, before, after }: Difference): ReactNode {
   const whole = (before ?? after) as JsonObject;
   if (path.length === 2 && path[0] === 'edges') return <p className="muted">to {oneLine(whole.to)}</p>;
   if (path.length === 2 && path[0] === 'nodes') return whole.config && <Value value={whole.config} />;
-  const words = typeof before !== 'object' && typeof after !== 'object' && diffWordsWithSpace(String(before ?? ''), String(after ?? ''), { timeout: 200 });
-  if (!words) return <div className="sides"><Value value={before} />→<Value value={after} /></div>;
+  const words =
+    typeof before !== 'object' &&
+    typeof after !== 'object' &&
+    diffWordsWithSpace(String(before ?? ''), String(after ?? ''), { timeout: 200 });
+  if (!words)
+    return (
+      <div className="sides">
+        <Value value={before} />→<Value value={after} />
+      </div>
+    );
   return (
     <p className="value text">
       {words.map(({ added, removed, value }, index) => {
@@ -35,10 +47,18 @@ export function Differences({ list }: { list: Difference[] }): ReactNode {
   return (
     <ul className="plain stack small" aria-label="Differences">
       {list.map((difference) => {
-        const [tone, word] = difference.before === undefined ? ['good', 'Added'] : difference.after === undefined ? ['bad', 'Removed'] : ['warn', 'Changed'];
+        const [tone, word] =
+          difference.before === undefined
+            ? ['good', 'Added']
+            : difference.after === undefined
+              ? ['bad', 'Removed']
+              : ['warn', 'Changed'];
         return (
           <li key={difference.path.join()} className="stack tight">
-            <div className="row"><span className={`badge ${tone}`}>{word}</span><strong>{placeName(difference.path)}</strong></div>
+            <div className="row">
+              <span className={`badge ${tone}`}>{word}</span>
+              <strong>{placeName(difference.path)}</strong>
+            </div>
             <Change {...difference} />
           </li>
         );

@@ -30,7 +30,12 @@ export function EdgeLabelInput({ id, label, onDone }: Edge & { onDone(): void })
   );
 }
 
-export function EdgeButtons({ id, label, onLabel, onInsert }: Edge & { onLabel(): void; onInsert(placement: Placement): void }): ReactNode {
+export function EdgeButtons({
+  id,
+  label,
+  onLabel,
+  onInsert,
+}: Edge & { onLabel(): void; onInsert(placement: Placement): void }): ReactNode {
   const store = useEditorStore();
   const insert = (): void => {
     const { workflow, catalog } = store.getState();
@@ -44,7 +49,11 @@ export function EdgeButtons({ id, label, onLabel, onInsert }: Edge & { onLabel()
       <div className="wire-buttons canvas-tools">
         <IconButton icon={Plus} label="Insert a node here" onClick={insert} />
         <IconButton icon={Pencil} label="Label this edge" onClick={onLabel} />
-        <IconButton icon={Trash2} label="Delete this edge" onClick={() => store.getState().edit((workflow) => remove(workflow, new Set([id])))} />
+        <IconButton
+          icon={Trash2}
+          label="Delete this edge"
+          onClick={() => store.getState().edit((workflow) => remove(workflow, new Set([id])))}
+        />
       </div>
     </>
   );

@@ -25,12 +25,20 @@ export default function EditorPage({ slug }: { slug: string }): ReactNode {
 }
 
 function Opener({ slug, catalog }: { slug: string; catalog: Catalog }): ReactNode {
-  const query = useQuery({ queryKey: ['editor', slug, useId()], queryFn: () => openEditor(slug, catalog), staleTime: 'static', gcTime: 0, structuralSharing: false });
+  const query = useQuery({
+    queryKey: ['editor', slug, useId()],
+    queryFn: () => openEditor(slug, catalog),
+    staleTime: 'static',
+    gcTime: 0,
+    structuralSharing: false,
+  });
   return (
     <Loaded query={query}>
       {(editing) => (
         <EditorContext value={editing.store}>
-          <ReactFlowProvider><Editor editing={editing} /></ReactFlowProvider>
+          <ReactFlowProvider>
+            <Editor editing={editing} />
+          </ReactFlowProvider>
         </EditorContext>
       )}
     </Loaded>
@@ -65,7 +73,12 @@ function Editor({ editing }: { editing: Editing }): ReactNode {
   const { marks, taken } = useMemo(() => {
     const drawn = shownRun ? pathOf(shownRun) : { marks: new Map<string, Mark>(), taken: undefined };
     for (const issue of issues.toReversed()) {
-      if (issue.nodeId) drawn.marks.set(issue.nodeId, { ...drawn.marks.get(issue.nodeId), tone: issue.tone, note: shortMessage(issue) });
+      if (issue.nodeId)
+        drawn.marks.set(issue.nodeId, {
+          ...drawn.marks.get(issue.nodeId),
+          tone: issue.tone,
+          note: shortMessage(issue),
+        });
     }
     return drawn;
   }, [shownRun, issues]);
@@ -74,17 +87,44 @@ function Editor({ editing }: { editing: Editing }): ReactNode {
     const after = openOutlet(state);
     const box = (document.getElementById('canvas') as HTMLElement).getBoundingClientRect();
     const { x, y } = flow.screenToFlowPosition({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
-    addNode(state, type, after && type !== 'note' ? { after } : { at: freeSpot(workflow, catalog, { x: x - CARD.width / 2, y }) });
+    addNode(
+      state,
+      type,
+      after && type !== 'note' ? { after } : { at: freeSpot(workflow, catalog, { x: x - CARD.width / 2, y }) },
+    );
   };
 
   return (
     <>
-      <Toolbar editing={editing} issues={issues} testing={testing} onTest={setTesting} onAdd={() => setPlacement({ after: openOutlet(state) })} />
+      <Toolbar
+        editing={editing}
+        issues={issues}
+        testing={testing}
+        onTest={setTesting}
+        onAdd={() => setPlacement({ after: openOutlet(state) })}
+      />
       <div className="workspace">
-        <aside className="palette" aria-label="Nodes"><Palette onPick={addFromPalette} /></aside>
+        <aside className="palette" aria-label="Nodes">
+          <Palette onPick={addFromPalette} />
+        </aside>
         <Canvas marks={marks} taken={taken} onAdd={setPlacement} />
-        {node && <Inspector key={node.id} node={node} issues={issues.filter(({ nodeId }) => nodeId === node.id)} run={thread.latest} showRun={testing} />}
-        {testing && <ChatPanel thread={thread} inputs={workflow.nodes.find(({ type }) => type === 'start')?.config?.inputs} saveDraft={editing.autosave.flush} onClose={() => setTesting(false)} />}
+        {node && (
+          <Inspector
+            key={node.id}
+            node={node}
+            issues={issues.filter(({ nodeId }) => nodeId === node.id)}
+            run={thread.latest}
+            showRun={testing}
+          />
+        )}
+        {testing && (
+          <ChatPanel
+            thread={thread}
+            inputs={workflow.nodes.find(({ type }) => type === 'start')?.config?.inputs}
+            saveDraft={editing.autosave.flush}
+            onClose={() => setTesting(false)}
+          />
+        )}
       </div>
       {placement && (
         <Dialog title="Add a node" onClose={() => setPlacement(undefined)}>

@@ -26,7 +26,9 @@ type Props = { node: WorkflowNode; issues: Issue[]; run: Run | undefined; showRu
 export function Inspector({ node, issues, run, showRun }: Props): ReactNode {
   const store = useEditorStore();
   const { catalog, select } = store.getState();
-  const [tab, setTab] = useState<'Settings' | 'Last run'>(showRun && run?.steps.some((step) => step.nodeId === node.id) ? 'Last run' : 'Settings');
+  const [tab, setTab] = useState<'Settings' | 'Last run'>(
+    showRun && run?.steps.some((step) => step.nodeId === node.id) ? 'Last run' : 'Settings',
+  );
   const duplicate = (): void => paste(store.getState(), copy(store.getState().workflow, new Set([node.id])));
   return (
     <Panel
@@ -41,7 +43,9 @@ export function Inspector({ node, issues, run, showRun }: Props): ReactNode {
       }
     >
       {node.type !== 'note' && <Tabs tabs={['Settings', 'Last run']} value={tab} onChange={setTab} />}
-      <div className="panel-body stack">{tab === 'Settings' ? <Settings node={node} issues={issues} /> : <LastRun nodeId={node.id} run={run} />}</div>
+      <div className="panel-body stack">
+        {tab === 'Settings' ? <Settings node={node} issues={issues} /> : <LastRun nodeId={node.id} run={run} />}
+      </div>
     </Panel>
   );
 }
@@ -50,25 +54,51 @@ function Settings({ node, issues }: Pick<Props, 'node' | 'issues'>): ReactNode {
   const { workflow, catalog, edit } = useEditor((state) => state);
   const type = catalog.get(node.type);
   const variables = useMemo(() => variablesAt(workflow, catalog, node.id), [workflow, catalog, node.id]);
-  const change = (part: Partial<WorkflowNode>): void => edit((now) => changeNode(now, node.id, part), `${node.id} ${Object.keys(part)}`);
+  const change = (part: Partial<WorkflowNode>): void =>
+    edit((now) => changeNode(now, node.id, part), `${node.id} ${Object.keys(part)}`);
   const problems = issues.map((issue) => ({ path: configPath(issue), message: shortMessage(issue), tone: issue.tone }));
   return (
     <>
       <p className="hint">{type?.description.replaceAll('`', '')}</p>
-      {problems.map(({ path, message, tone }) => !path && <Notice key={message} tone={tone}>{message}</Notice>)}
-      {type && <Form schema={type.config as Schema} value={node.config} variables={variables} problems={problems} onChange={(config) => change({ config })} />}
+      {problems.map(
+        ({ path, message, tone }) =>
+          !path && (
+            <Notice key={message} tone={tone}>
+              {message}
+            </Notice>
+          ),
+      )}
+      {type && (
+        <Form
+          schema={type.config as Schema}
+          value={node.config}
+          variables={variables}
+          problems={problems}
+          onChange={(config) => change({ config })}
+        />
+      )}
       {node.type !== 'note' && (
         <>
           <NextSteps node={node} />
           <section className="stack divided">
             <div className="row top">
-              <TextField label="Name" placeholder={type?.title} maxLength={200} value={node.name ?? ''} onChange={(name) => change({ name: name || undefined })} />
+              <TextField
+                label="Name"
+                placeholder={type?.title}
+                maxLength={200}
+                value={node.name ?? ''}
+                onChange={(name) => change({ name: name || undefined })}
+              />
               <IdField id={node.id} />
             </div>
             {portsOf(type).includes('error') && (
               <details>
                 <summary>Retries for this node</summary>
-                <RetryFields value={node.retry as JsonObject | undefined} inherited={workflow.settings?.errorHandler as JsonObject | undefined} onChange={(retry) => change({ retry })} />
+                <RetryFields
+                  value={node.retry as JsonObject | undefined}
+                  inherited={workflow.settings?.errorHandler as JsonObject | undefined}
+                  onChange={(retry) => change({ retry })}
+                />
               </details>
             )}
           </section>
@@ -83,7 +113,9 @@ function NextSteps({ node }: { node: WorkflowNode }): ReactNode {
   const { workflow, catalog, edit } = useEditor((state) => state);
   const ports = portsOf(catalog.get(node.type));
   const portOf = portFinder(workflow, catalog);
-  const options = workflow.nodes.filter(({ type }) => type !== 'note' && type !== 'start').map((other) => ({ value: other.id, label: `${nodeTitle(other, catalog)} (${other.id})` }));
+  const options = workflow.nodes
+    .filter(({ type }) => type !== 'note' && type !== 'start')
+    .map((other) => ({ value: other.id, label: `${nodeTitle(other, catalog)} (${other.id})` }));
   return (
     ports.length > 0 && (
       <section className="stack tight divided next-steps">
@@ -112,21 +144,52 @@ function IdField({ id }: { id: string }): ReactNode {
   const isTaken = RESERVED.test(typed) || workflow.nodes.some((node) => node.id === typed && typed !== id);
   const problem = isTaken ? 'That ID is taken.' : WHOLE_NAME.test(typed) ? undefined : 'Use letters, digits and _.';
   const apply = (): void => {
-    if (problem || typed === id) return setTyped(id);
+    if (problem || typed === id) {
+      setTyped(id);
+      return;
+    }
     edit((now) => rename(now, new Map([[id, typed]])));
     select([typed]);
   };
-  return <TextField label="ID" maxLength={64} hint={problem ?? `Its result is {{${typed}}}`} aria-invalid={Boolean(problem)} value={typed} onChange={setTyped} onBlur={apply} onKeyDown={(event) => event.key === 'Enter' && apply()} />;
+  return (
+    <TextField
+      label="ID"
+      maxLength={64}
+      hint={problem ?? `Its result is {{${typed}}}`}
+      aria-invalid={Boolean(problem)}
+      value={typed}
+      onChange={setTyped}
+      onBlur={apply}
+      onKeyDown={(event) => event.key === 'Enter' && apply()}
+    />
+  );
 }
 
 function LastRun({ nodeId, run }: { nodeId: string; run: Run | undefined }): ReactNode {
   const steps = ownSteps(run?.steps ?? []).filter((step) => step.nodeId === nodeId);
   const [chosen, setChosen] = useState('');
   const step = steps[Number(chosen) - 1] ?? steps.at(-1);
-  if (!run || !step) return <p className="muted small">{run ? 'The last test did not reach this node.' : 'Press Test and send a message to see what goes in and out of this node.'}</p>;
+  if (!run || !step)
+    return (
+      <p className="muted small">
+        {run
+          ? 'The last test did not reach this node.'
+          : 'Press Test and send a message to see what goes in and out of this node.'}
+      </p>
+    );
   return (
     <>
-      {steps.length > 1 && <TextField label={`Pass, of ${steps.length}`} type="number" min={1} max={steps.length} placeholder={String(steps.length)} value={chosen} onChange={setChosen} />}
+      {steps.length > 1 && (
+        <TextField
+          label={`Pass, of ${steps.length}`}
+          type="number"
+          min={1}
+          max={steps.length}
+          placeholder={String(steps.length)}
+          value={chosen}
+          onChange={setChosen}
+        />
+      )}
       <StepDetails step={step} />
     </>
   );

@@ -10,8 +10,13 @@ export function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
   const catalog = useEditor((state) => state.catalog);
   const [search, setSearch] = useState('');
   const wanted = search.trim().toLowerCase();
-  const found = [...catalog.values()].filter((type) => `${type.type} ${type.title} ${type.description}`.toLowerCase().includes(wanted));
-  const best = found.find((type) => type.type === wanted) ?? found.find((type) => type.title.toLowerCase().startsWith(wanted)) ?? found[0];
+  const found = [...catalog.values()].filter((type) =>
+    `${type.type} ${type.title} ${type.description}`.toLowerCase().includes(wanted),
+  );
+  const best =
+    found.find((type) => type.type === wanted) ??
+    found.find((type) => type.title.toLowerCase().startsWith(wanted)) ??
+    found[0];
   const pick = (type: string): void => {
     setSearch('');
     onPick(type);
@@ -31,17 +36,30 @@ export function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
       <div className="palette-list">
         {Object.entries(GROUPS).map(([category, name]) => {
           const types = found.filter((type) => type.category === category);
-          return types.length > 0 && (
-            <fieldset key={category}>
-              <legend>{name}</legend>
-              {types.map((type) => (
-                <button key={type.type} type="button" className={wanted && type === best ? 'palette-item best' : 'palette-item'} title={type.description} aria-label={`Add ${type.title}`} draggable
-                  onDragStart={(event) => event.dataTransfer.setData(DRAG_TYPE, type.type)} onClick={() => pick(type.type)}>
-                  <NodeIcon type={type.type} category={category} />
-                  <span className="grow">{type.title}<span className="hint clip">{type.description}</span></span>
-                </button>
-              ))}
-            </fieldset>
+          return (
+            types.length > 0 && (
+              <fieldset key={category}>
+                <legend>{name}</legend>
+                {types.map((type) => (
+                  <button
+                    key={type.type}
+                    type="button"
+                    className={wanted && type === best ? 'palette-item best' : 'palette-item'}
+                    title={type.description}
+                    aria-label={`Add ${type.title}`}
+                    draggable
+                    onDragStart={(event) => event.dataTransfer.setData(DRAG_TYPE, type.type)}
+                    onClick={() => pick(type.type)}
+                  >
+                    <NodeIcon type={type.type} category={category} />
+                    <span className="grow">
+                      {type.title}
+                      <span className="hint clip">{type.description}</span>
+                    </span>
+                  </button>
+                ))}
+              </fieldset>
+            )
           );
         })}
         {found.length === 0 && <p className="hint">No node matches “{search}”.</p>}

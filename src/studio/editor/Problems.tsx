@@ -17,7 +17,12 @@ export function ProblemList({ issues, onLeave }: { issues: Issue[]; onLeave(): v
       {issues.map((issue) => (
         <li key={issue.path + issue.message}>
           <button type="button" onClick={() => goTo(issue.nodeId)}>
-            <Notice tone={issue.tone}><span>{issue.nodeId && <strong>{issue.nodeId}: </strong>}{shortMessage(issue)}</span></Notice>
+            <Notice tone={issue.tone}>
+              <span>
+                {issue.nodeId && <strong>{issue.nodeId}: </strong>}
+                {shortMessage(issue)}
+              </span>
+            </Notice>
           </button>
         </li>
       ))}
@@ -33,8 +38,15 @@ export function ProblemsButton({ issues }: { issues: Issue[] }): ReactNode {
   return (
     issues.length > 0 && (
       <>
-        <button type="button" className={`badge ${tone}`} onClick={() => setOpen(true)}><Icon />{errors > 0 ? count(errors, 'problem') : count(issues.length, 'warning')}</button>
-        {open && <Dialog title="Problems" onClose={() => setOpen(false)}><ProblemList issues={issues} onLeave={() => setOpen(false)} /></Dialog>}
+        <button type="button" className={`badge ${tone}`} onClick={() => setOpen(true)}>
+          <Icon />
+          {errors > 0 ? count(errors, 'problem') : count(issues.length, 'warning')}
+        </button>
+        {open && (
+          <Dialog title="Problems" onClose={() => setOpen(false)}>
+            <ProblemList issues={issues} onLeave={() => setOpen(false)} />
+          </Dialog>
+        )}
       </>
     )
   );

@@ -23,7 +23,11 @@ function useUnpublished({ slug, publishedVersion }: SavedWorkflow): Difference[]
 export function PublishedBadge({ saved }: { saved: SavedWorkflow }): ReactNode {
   const changed = Boolean(useUnpublished(saved)?.length);
   if (!saved.publishedVersion) return <span className="badge">Not published</span>;
-  return <span className={changed ? 'badge warn' : 'badge good'}>Version {saved.publishedVersion} is live{changed && ', draft differs'}</span>;
+  return (
+    <span className={changed ? 'badge warn' : 'badge good'}>
+      Version {saved.publishedVersion} is live{changed && ', draft differs'}
+    </span>
+  );
 }
 
 type Props = { editing: Editing; saved: SavedWorkflow; issues: Issue[]; onClose(): void };
@@ -50,12 +54,22 @@ function Reach({ slug }: { slug: string }): ReactNode {
   return (
     <p>
       The draft becomes a version, and new runs use it at once.{' '}
-      {bound && (bound.length > 0 ? `It answers through ${count(bound.length, 'binding')}.` : 'To have it answer in Slack or Discord, bind it under Channels afterwards.')}
+      {bound &&
+        (bound.length > 0
+          ? `It answers through ${count(bound.length, 'binding')}.`
+          : 'To have it answer in Slack or Discord, bind it under Channels afterwards.')}
     </p>
   );
 }
 
 function Changes({ saved }: { saved: SavedWorkflow }): ReactNode {
   const list = useUnpublished(saved);
-  return list && <section className="stack tight"><h3>Changes since version {saved.publishedVersion}</h3><Differences list={list} /></section>;
+  return (
+    list && (
+      <section className="stack tight">
+        <h3>Changes since version {saved.publishedVersion}</h3>
+        <Differences list={list} />
+      </section>
+    )
+  );
 }

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { type JsonObject, toText } from '../../support/json.ts';
+import { useSettingsSchema } from '../api/resources.ts';
 import { Form } from '../forms/Form.tsx';
 import type { Schema } from '../forms/schema.ts';
-import { useSettingsSchema } from '../api/resources.ts';
 
 type Props = { value: JsonObject | undefined; inherited?: JsonObject; onChange(value: JsonObject | undefined): void };
 
@@ -11,7 +11,10 @@ export function RetryFields({ value, inherited, onChange }: Props): ReactNode {
   const schema: Schema | undefined = useSettingsSchema()?.properties?.errorHandler;
   const properties = Object.entries(schema?.properties ?? {}).map(([name, field]) => {
     const fromWorkflow = inherited?.[name];
-    return [name, fromWorkflow === undefined ? field : { ...field, description: `The workflow's setting: ${toText(fromWorkflow)}` }];
+    return [
+      name,
+      fromWorkflow === undefined ? field : { ...field, description: `The workflow's setting: ${toText(fromWorkflow)}` },
+    ];
   });
   return schema && <Form schema={{ properties: Object.fromEntries(properties) }} value={value} onChange={onChange} />;
 }

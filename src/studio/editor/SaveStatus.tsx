@@ -11,22 +11,42 @@ import { useEditor } from './store.ts';
 
 export function SaveStatus({ autosave }: { autosave: Autosave }): ReactNode {
   const state = useStore(autosave.state);
-  if (state.phase === 'failed') return <span className="badge bad" role="alert" title={state.reason}>Not saved yet: kept in this browser</span>;
-  if (state.phase !== 'conflict') return <span className="small muted">{state.phase === 'saved' ? 'Draft saved' : 'Saving…'}</span>;
+  if (state.phase === 'failed')
+    return (
+      <span className="badge bad" role="alert" title={state.reason}>
+        Not saved yet: kept in this browser
+      </span>
+    );
+  if (state.phase !== 'conflict')
+    return <span className="small muted">{state.phase === 'saved' ? 'Draft saved' : 'Saving…'}</span>;
   return (
     <Dialog title="Another tab changed the same thing" onClose={() => state.choose('mine')}>
-      <ul>{state.paths.map((path) => <li key={path.join()}>{placeName(path)}</li>)}</ul>
+      <ul>
+        {state.paths.map((path) => (
+          <li key={path.join()}>{placeName(path)}</li>
+        ))}
+      </ul>
       <p className="muted">All other edits from both are kept.</p>
       <div className="actions">
         <Button onClick={() => state.choose('theirs')}>Use theirs</Button>
-        <Button look="primary" onClick={() => state.choose('mine')}>Keep mine</Button>
+        <Button look="primary" onClick={() => state.choose('mine')}>
+          Keep mine
+        </Button>
       </div>
     </Dialog>
   );
 }
 
 /** Shown when a version was saved, by the command or the API, that the working copy knows nothing of. */
-export function NewerVersion({ editing, saved, onCompare }: { editing: Editing; saved: SavedWorkflow; onCompare(): void }): ReactNode {
+export function NewerVersion({
+  editing,
+  saved,
+  onCompare,
+}: {
+  editing: Editing;
+  saved: SavedWorkflow;
+  onCompare(): void;
+}): ReactNode {
   const { version, definition } = saved;
   return (
     useEditor((state) => state.baseVersion) < version && (

@@ -16,24 +16,46 @@ export function SettingsDialog({ onClose }: { onClose(): void }): ReactNode {
   const [tab, setTab] = useState<(typeof TABS)[number]>('General');
   const { errorHandler: _, ...limitFields } = useSettingsSchema()?.properties ?? {};
   const { errorHandler, ...limits } = workflow.settings ?? {};
-  const change = (part: Partial<Workflow>): void => edit((now) => ({ ...now, ...part }), `workflow ${Object.keys(part)}`);
+  const change = (part: Partial<Workflow>): void =>
+    edit((now) => ({ ...now, ...part }), `workflow ${Object.keys(part)}`);
   return (
     <Dialog title="Settings" onClose={onClose}>
       <Tabs tabs={TABS} value={tab} onChange={setTab} />
       {tab === 'General' && (
         <>
           <TextField label="Name" maxLength={200} value={workflow.name} onChange={(name) => change({ name })} />
-          <TextField label="Description" maxLength={2000} value={workflow.description ?? ''} onChange={(text) => change({ description: text || undefined })} />
+          <TextField
+            label="Description"
+            maxLength={2000}
+            value={workflow.description ?? ''}
+            onChange={(text) => change({ description: text || undefined })}
+          />
         </>
       )}
       {tab === 'Error handler' && (
         <>
-          <p className="muted small">Time-outs, rate limits and server errors are retried. A model that answers in the wrong form is asked to correct itself. Other errors fail at once.</p>
-          <RetryFields value={errorHandler as JsonObject | undefined} onChange={(next) => change({ settings: { ...limits, errorHandler: next } })} />
+          <p className="muted small">
+            Time-outs, rate limits and server errors are retried. A model that answers in the wrong form is asked to
+            correct itself. Other errors fail at once.
+          </p>
+          <RetryFields
+            value={errorHandler as JsonObject | undefined}
+            onChange={(next) => change({ settings: { ...limits, errorHandler: next } })}
+          />
         </>
       )}
-      {tab === 'Limits' && <Form schema={{ properties: limitFields }} value={limits} onChange={(next) => change({ settings: { ...next, errorHandler } })} />}
-      <div className="actions"><Button look="primary" onClick={onClose}>Done</Button></div>
+      {tab === 'Limits' && (
+        <Form
+          schema={{ properties: limitFields }}
+          value={limits}
+          onChange={(next) => change({ settings: { ...next, errorHandler } })}
+        />
+      )}
+      <div className="actions">
+        <Button look="primary" onClick={onClose}>
+          Done
+        </Button>
+      </div>
     </Dialog>
   );
 }

@@ -55,19 +55,36 @@ export function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): Rea
         <SaveStatus autosave={editing.autosave} />
         <span className="grow" />
         <ProblemsButton issues={issues} />
-        <Button look="quiet" icon={Settings} onClick={() => setDialog('settings')}>Settings</Button>
-        <Button look="quiet" icon={History} onClick={() => setDialog('versions')}>Versions</Button>
-        <Button icon={Play} aria-pressed={testing} onClick={() => onTest(!testing)}>Test</Button>
-        <Button look="primary" icon={Rocket} onClick={() => setDialog('publish')}>Publish</Button>
+        <Button look="quiet" icon={Settings} onClick={() => setDialog('settings')}>
+          Settings
+        </Button>
+        <Button look="quiet" icon={History} onClick={() => setDialog('versions')}>
+          Versions
+        </Button>
+        <Button icon={Play} aria-pressed={testing} onClick={() => onTest(!testing)}>
+          Test
+        </Button>
+        <Button look="primary" icon={Rocket} onClick={() => setDialog('publish')}>
+          Publish
+        </Button>
         <Menu
           label="More"
           items={[
             { label: 'Save a version', icon: Save, onSelect: () => save.mutate() },
             { label: 'Import a file', icon: Upload, onSelect: () => importFile.mutate() },
-            { label: 'Export as a file', icon: Download, onSelect: () => download(`${slug}.json`, editing.store.getState().workflow) },
+            {
+              label: 'Export as a file',
+              icon: Download,
+              onSelect: () => download(`${slug}.json`, editing.store.getState().workflow),
+            },
             { label: 'Runs of this workflow', icon: Activity, onSelect: () => navigate(path`/runs?workflow=${slug}`) },
             { label: 'Keyboard shortcuts', icon: Keyboard, onSelect: () => setDialog('shortcuts') },
-            Boolean(saved?.publishedVersion) && { label: 'Unpublish', icon: Ban, danger: true, onSelect: () => setDialog('unpublish') },
+            Boolean(saved?.publishedVersion) && {
+              label: 'Unpublish',
+              icon: Ban,
+              danger: true,
+              onSelect: () => setDialog('unpublish'),
+            },
           ]}
         />
       </header>
@@ -75,9 +92,17 @@ export function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): Rea
       {dialog === 'settings' && <SettingsDialog onClose={close} />}
       {dialog === 'shortcuts' && <ShortcutsDialog onClose={close} />}
       {dialog === 'versions' && saved && <VersionsDialog editing={editing} saved={saved} onClose={close} />}
-      {dialog === 'publish' && saved && <PublishDialog editing={editing} saved={saved} issues={issues} onClose={close} />}
+      {dialog === 'publish' && saved && (
+        <PublishDialog editing={editing} saved={saved} issues={issues} onClose={close} />
+      )}
       {dialog === 'unpublish' && (
-        <FormDialog title="Unpublish this workflow?" action="Unpublish" danger onClose={close} onSubmit={() => request('POST', path`/workflows/${slug}/unpublish`)}>
+        <FormDialog
+          title="Unpublish this workflow?"
+          action="Unpublish"
+          danger
+          onClose={close}
+          onSubmit={() => request('POST', path`/workflows/${slug}/unpublish`)}
+        >
           <p>It stops answering in chat and through the API. Runs that have begun will finish.</p>
         </FormDialog>
       )}

@@ -20,7 +20,15 @@ import type { Editing } from './open.ts';
 import { useEditor } from './store.ts';
 import { useVersion } from './use-version.ts';
 
-export function VersionsDialog({ editing, saved, onClose }: { editing: Editing; saved: SavedWorkflow; onClose(): void }): ReactNode {
+export function VersionsDialog({
+  editing,
+  saved,
+  onClose,
+}: {
+  editing: Editing;
+  saved: SavedWorkflow;
+  onClose(): void;
+}): ReactNode {
   const { slug } = saved;
   const draft = useEditor((state) => state.workflow);
   const versions = useWholeList<VersionSummary>(path`/workflows/${slug}/versions`).data ?? [];
@@ -42,10 +50,18 @@ export function VersionsDialog({ editing, saved, onClose }: { editing: Editing; 
       <div className="versions">
         <div className="stack tight">
           {versions.map(({ version, createdAt }) => (
-            <button key={version} type="button" className="nav-item" aria-current={version === chosen || undefined} onClick={() => setChosen(version)}>
+            <button
+              key={version}
+              type="button"
+              className="nav-item"
+              aria-current={version === chosen || undefined}
+              onClick={() => setChosen(version)}
+            >
               Version {version}
               {version === saved.publishedVersion && <span className="badge good">Live</span>}
-              <span className="hint"><Time at={createdAt} /></span>
+              <span className="hint">
+                <Time at={createdAt} />
+              </span>
             </button>
           ))}
           <p className="hint">The last ten are kept. Publishing and “Save a version” make one; autosave does not.</p>
@@ -53,10 +69,25 @@ export function VersionsDialog({ editing, saved, onClose }: { editing: Editing; 
         <div className="stack">
           <div className="row">
             <h3>From version {chosen} to</h3>
-            <Select className="fit" aria-label="Compare with" none="the draft" options={versions.map(({ version }) => ({ value: String(version), label: `version ${version}` }))} value={other} onChange={setOther} />
+            <Select
+              className="fit"
+              aria-label="Compare with"
+              none="the draft"
+              options={versions.map(({ version }) => ({ value: String(version), label: `version ${version}` }))}
+              value={other}
+              onChange={setOther}
+            />
             <span className="grow" />
             {losesEdits && <span className="hint">Replaces the draft; Undo brings it back.</span>}
-            <Button look="primary" icon={RotateCcw} busy={restore.isPending} disabled={!viewed.data} onClick={() => restore.mutate()}>Restore version {chosen}</Button>
+            <Button
+              look="primary"
+              icon={RotateCcw}
+              busy={restore.isPending}
+              disabled={!viewed.data}
+              onClick={() => restore.mutate()}
+            >
+              Restore version {chosen}
+            </Button>
           </div>
           <ErrorNotice error={restore.error} />
           <Loaded query={viewed}>{(workflow) => <Comparison key={chosen} before={workflow} after={compared} />}</Loaded>
@@ -71,14 +102,20 @@ function Comparison({ before, after }: { before: Workflow; after: Workflow }): R
   const { list, marks } = useMemo(() => {
     const list = differences(before, after);
     const marks = new Map<string, Mark>();
-    for (const { path: [part, id = '', field] } of list) {
+    for (const {
+      path: [part, id = '', field],
+    } of list) {
       if (part === 'nodes') marks.set(id, field ? { tone: 'warn', note: 'Changed' } : { tone: 'bad', note: 'Removed' });
     }
     return { list, marks };
   }, [before, after]);
   return (
     <>
-      <div className="canvas"><ReactFlowProvider><GraphView workflow={before} catalog={catalog} marks={marks} /></ReactFlowProvider></div>
+      <div className="canvas">
+        <ReactFlowProvider>
+          <GraphView workflow={before} catalog={catalog} marks={marks} />
+        </ReactFlowProvider>
+      </div>
       <Differences list={list} />
     </>
   );

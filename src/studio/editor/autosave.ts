@@ -6,7 +6,11 @@ import type { EditorStore } from './store.ts';
 const PAUSE_MS = 600;
 const RETRY_MS = 3000;
 
-export type Copy = { workflow: Workflow; baseVersion: number; /** 0 while the server has no working copy. */ revision: number };
+export type Copy = {
+  workflow: Workflow;
+  baseVersion: number /** 0 while the server has no working copy. */;
+  revision: number;
+};
 
 /** The working copy on the server. */
 export interface Remote {
@@ -36,7 +40,17 @@ export interface Autosave {
   start(): () => void;
 }
 
-export function createAutosave({ store, remote, backup, saved }: { store: EditorStore; remote: Remote; backup: Backup; saved: Copy }): Autosave {
+export function createAutosave({
+  store,
+  remote,
+  backup,
+  saved,
+}: {
+  store: EditorStore;
+  remote: Remote;
+  backup: Backup;
+  saved: Copy;
+}): Autosave {
   const state = createStore<SaveState>(() => ({ phase: 'saved' }));
   const show = (next: SaveState): void => state.setState(next, true);
   const current = (): Workflow => store.getState().workflow;
@@ -52,7 +66,10 @@ export function createAutosave({ store, remote, backup, saved }: { store: Editor
 
   async function takeIn(theirs: Copy): Promise<void> {
     const { conflicts } = merge(base.workflow, current(), theirs.workflow);
-    const side = conflicts.length === 0 ? 'mine' : await new Promise((choose) => show({ phase: 'conflict', paths: conflicts, choose }));
+    const side =
+      conflicts.length === 0
+        ? 'mine'
+        : await new Promise((choose) => show({ phase: 'conflict', paths: conflicts, choose }));
     const sides = side === 'mine' ? ([current(), theirs.workflow] as const) : ([theirs.workflow, current()] as const);
     const { workflow } = merge(base.workflow, ...sides);
     base = theirs;

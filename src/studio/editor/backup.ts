@@ -2,7 +2,8 @@ import type { Workflow } from '../graph/workflow.ts';
 import type { Backup } from './autosave.ts';
 import { merge } from './merge.ts';
 
-const keysOf = (slug: string): string[] => Object.keys(localStorage).filter((key) => key.startsWith(`unsaved:${slug}:`));
+const keysOf = (slug: string): string[] =>
+  Object.keys(localStorage).filter((key) => key.startsWith(`unsaved:${slug}:`));
 
 /** `crypto.randomUUID` is missing on a page served by plain HTTP. */
 export function randomId(): string {

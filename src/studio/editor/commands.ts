@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../support/json.ts';
 import { layOut } from '../graph/layout.ts';
 import { CARD } from '../graph/node-look.tsx';
-import { type Outlet, type Point, portFinder } from '../graph/workflow.ts';
+import { type Outlet, ordinaryPorts, type Point, portFinder } from '../graph/workflow.ts';
 import { connect, type Fragment, freeId, freeSpot, prepareCopy, remove } from './edits.ts';
 import type { EditorState } from './store.ts';
 
@@ -18,7 +18,7 @@ export function openOutlet({ workflow, catalog, selected }: EditorState): Outlet
   const node = selected.size === 1 ? workflow.nodes.find(({ id }) => selected.has(id)) : undefined;
   if (!node) return undefined;
   const used = workflow.edges.filter((edge) => edge.from === node.id).map(portFinder(workflow, catalog));
-  const port = catalog.get(node.type)?.ports.find((name) => !used.includes(name));
+  const port = ordinaryPorts(catalog.get(node.type)).find((name) => !used.includes(name));
   return port === undefined ? undefined : { from: node.id, port };
 }
 
@@ -26,8 +26,15 @@ export function openOutlet({ workflow, catalog, selected }: EditorState): Outlet
 export type Placement = { after?: Outlet; at?: Point };
 
 /** Adds a node and selects it. After a port that already has an edge, it goes between the two nodes. */
-export function addNode({ workflow, catalog, edit, select }: EditorState, type: string, { after, at }: Placement): void {
-  const id = freeId(type, workflow.nodes.map((node) => node.id));
+export function addNode(
+  { workflow, catalog, edit, select }: EditorState,
+  type: string,
+  { after, at }: Placement,
+): void {
+  const id = freeId(
+    type,
+    workflow.nodes.map((node) => node.id),
+  );
   const outlet = type === 'note' || type === 'start' ? undefined : after;
   const source = workflow.nodes.find((node) => node.id === after?.from)?.position ?? { x: 0, y: 0 };
   const portOf = portFinder(workflow, catalog);
@@ -35,12 +42,16 @@ export function addNode({ workflow, catalog, edit, select }: EditorState, type: 
   const step = CARD.width + 72;
   const makesRoom = onward && !at;
   const shifted = workflow.nodes.map((node) =>
-    makesRoom && node.position && node.position.x > source.x + CARD.width ? { ...node, position: { ...node.position, x: node.position.x + step } } : node,
+    makesRoom && node.position && node.position.x > source.x + CARD.width
+      ? { ...node, position: { ...node.position, x: node.position.x + step } }
+      : node,
   );
-  const position = at ? { x: Math.round(at.x), y: Math.round(at.y) } : freeSpot({ ...workflow, nodes: shifted }, catalog, { x: source.x + step, y: source.y });
+  const position = at
+    ? { x: Math.round(at.x), y: Math.round(at.y) }
+    : freeSpot({ ...workflow, nodes: shifted }, catalog, { x: source.x + step, y: source.y });
 
   let next = { ...workflow, nodes: [...shifted, { id, type, position, config: STARTERS.get(type) }] };
-  const firstPort = catalog.get(type)?.ports[0];
+  const firstPort = ordinaryPorts(catalog.get(type))[0];
   if (outlet) next = connect(next, catalog, outlet, id);
   if (onward && firstPort) next = connect(next, catalog, { from: id, port: firstPort }, onward.to);
   edit(() => next);
@@ -62,5 +73,8 @@ export function removeSelected({ selected, edit, select }: EditorState): void {
 
 export async function tidy({ workflow, catalog, edit }: EditorState): Promise<void> {
   const places = new Map((await layOut(workflow, catalog)).nodes.map((node) => [node.id, node.position]));
-  edit((now) => ({ ...now, nodes: now.nodes.map((node) => ({ ...node, position: places.get(node.id) ?? node.position })) }));
+  edit((now) => ({
+    ...now,
+    nodes: now.nodes.map((node) => ({ ...node, position: places.get(node.id) ?? node.position })),
+  }));
 }

@@ -1,7 +1,15 @@
+import type { JsonObject } from '../../support/json.ts';
 import { isObject, mapStrings } from '../../support/json.ts';
 import { CARD, sizeOf } from '../graph/node-look.tsx';
-import { type Catalog, edgeId, type Outlet, type Point, portFinder, type Workflow, type WorkflowNode } from '../graph/workflow.ts';
-import type { JsonObject } from '../../support/json.ts';
+import {
+  type Catalog,
+  edgeId,
+  type Outlet,
+  type Point,
+  portFinder,
+  type Workflow,
+  type WorkflowNode,
+} from '../graph/workflow.ts';
 
 export type Fragment = Pick<Workflow, 'nodes' | 'edges'>;
 
@@ -18,7 +26,11 @@ export function freeSpot(workflow: Workflow, catalog: Catalog, wanted: Point): P
   const spot = { x: Math.round(wanted.x), y: Math.round(wanted.y) };
   const covers = (node: WorkflowNode): boolean => {
     const { x, y } = node.position ?? { x: 0, y: 0 };
-    return Math.abs(x - spot.x) < CARD.width + 20 && spot.y > y - 110 && spot.y < y + sizeOf(node, catalog.get(node.type)).height + 70;
+    return (
+      Math.abs(x - spot.x) < CARD.width + 20 &&
+      spot.y > y - 110 &&
+      spot.y < y + sizeOf(node, catalog.get(node.type)).height + 70
+    );
   };
   while (workflow.nodes.some(covers)) spot.y += 20;
   return spot;
@@ -29,7 +41,12 @@ export function changeNode(workflow: Workflow, id: string, change: Partial<Workf
 }
 
 /** Points a port at a node, or at nothing. A port has one edge, so an earlier one is replaced. */
-export function connect(workflow: Workflow, catalog: Catalog, { from, port }: Outlet, to: string | undefined): Workflow {
+export function connect(
+  workflow: Workflow,
+  catalog: Catalog,
+  { from, port }: Outlet,
+  to: string | undefined,
+): Workflow {
   const portOf = portFinder(workflow, catalog);
   const old = workflow.edges.find((edge) => edge.from === from && portOf(edge) === port);
   const edges = workflow.edges.filter((edge) => edge !== old);
@@ -38,7 +55,10 @@ export function connect(workflow: Workflow, catalog: Catalog, { from, port }: Ou
 }
 
 export function labelEdge(workflow: Workflow, id: string, label: string): Workflow {
-  return { ...workflow, edges: workflow.edges.map((edge) => (edgeId(edge) === id ? { ...edge, label: label || undefined } : edge)) };
+  return {
+    ...workflow,
+    edges: workflow.edges.map((edge) => (edgeId(edge) === id ? { ...edge, label: label || undefined } : edge)),
+  };
 }
 
 export function remove(workflow: Workflow, ids: ReadonlySet<string>): Workflow {
@@ -58,7 +78,9 @@ const ROOT = new RegExp(String.raw`${QUOTED}|(\{\{\s*|\?\?\s*)(${NAME})`, 'gu');
 export function rename<Part extends Fragment>(part: Part, ids: ReadonlyMap<string, string>): Part {
   const renamed = (id: string): string => ids.get(id) ?? id;
   const inTemplate = (text: string): string =>
-    text.replace(PLACEHOLDER, (placeholder) => placeholder.replace(ROOT, (whole, lead, root) => (root ? lead + renamed(root) : whole)));
+    text.replace(PLACEHOLDER, (placeholder) =>
+      placeholder.replace(ROOT, (whole, lead, root) => (root ? lead + renamed(root) : whole)),
+    );
   const inCode = (code: string): string =>
     code.replace(/\bstate(?:\.([\p{L}\p{N}_$]+)|\[["']([^"']+)["']\])/gu, (whole, dotted, quoted) => {
       const id = ids.get(dotted ?? quoted);
@@ -93,9 +115,14 @@ export function prepareCopy(workflow: Workflow, catalog: Catalog, fragment: Frag
     reserved.add(ids.get(id) ?? id);
   }
   const placeOf = (node: WorkflowNode): Point => node.position ?? { x: 0, y: 0 };
-  const drop = Math.max(...fragment.nodes.map((node) => freeSpot(workflow, catalog, placeOf(node)).y - placeOf(node).y));
+  const drop = Math.max(
+    ...fragment.nodes.map((node) => freeSpot(workflow, catalog, placeOf(node)).y - placeOf(node).y),
+  );
   const { nodes, edges } = rename(fragment, ids);
-  return { edges, nodes: nodes.map((node) => ({ ...node, position: { x: placeOf(node).x, y: placeOf(node).y + drop } })) };
+  return {
+    edges,
+    nodes: nodes.map((node) => ({ ...node, position: { x: placeOf(node).x, y: placeOf(node).y + drop } })),
+  };
 }
 
 /** Reads a workflow file, or copied nodes, as far as the canvas needs. The server judges the rest. */
@@ -110,14 +137,19 @@ export function readWorkflow(text: string): Workflow {
 }
 
 export function asWorkflow(value: unknown): Workflow {
-  const listOf = (list: unknown, fits: (item: JsonObject) => boolean): boolean => Array.isArray(list) && list.every((item) => isObject(item) && fits(item));
+  const listOf = (list: unknown, fits: (item: JsonObject) => boolean): boolean =>
+    Array.isArray(list) && list.every((item) => isObject(item) && fits(item));
   const texts = (...items: unknown[]): boolean => items.every((item) => typeof item === 'string');
   const isPoint = (point: unknown): boolean => isObject(point) && Number.isFinite(point.x) && Number.isFinite(point.y);
-  const isNode = ({ id, type, name = '', config = {}, position }: JsonObject): boolean => texts(id, type, name) && isObject(config) && (position === undefined || isPoint(position));
-  if (!isObject(value) || !listOf(value.nodes, isNode)) throw new Error('This is not a workflow file: it needs a list of "nodes", each with an "id" and a "type".');
+  const isNode = ({ id, type, name = '', config = {}, position }: JsonObject): boolean =>
+    texts(id, type, name) && isObject(config) && (position === undefined || isPoint(position));
+  if (!isObject(value) || !listOf(value.nodes, isNode))
+    throw new Error('This is not a workflow file: it needs a list of "nodes", each with an "id" and a "type".');
   const { name = '', description = '', edges = [] } = value;
-  if (!listOf(edges, ({ from, to, port = '', label = '' }) => texts(from, to, port, label))) throw new Error('This is not a workflow file: each of its "edges" needs a "from" and a "to".');
-  if (!texts(name, description)) throw new Error('This is not a workflow file: its "name" and "description" must be text.');
+  if (!listOf(edges, ({ from, to, port = '', label = '' }) => texts(from, to, port, label)))
+    throw new Error('This is not a workflow file: each of its "edges" needs a "from" and a "to".');
+  if (!texts(name, description))
+    throw new Error('This is not a workflow file: its "name" and "description" must be text.');
   const workflow = { ...value, name, edges } as Workflow;
   const seen = new Set<string>();
   for (const { id } of workflow.nodes) {

@@ -4,12 +4,14 @@ import type { Workflow, WorkflowEdge, WorkflowNode } from '../graph/workflow.ts'
 /** Equality of JSON values, where a key that is undefined counts as absent. */
 export function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, index) => same(item, b[index]));
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => same(item, b[index]));
   return isObject(a) && isObject(b) && keysOf(a, b).every((key) => same(own(a, key), own(b, key)));
 }
 
 const keysOf = (a: JsonObject, b: JsonObject): string[] => [...new Set([...Object.keys(a), ...Object.keys(b)])];
-const own = (value: Json | undefined, key: string): Json | undefined => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined);
+const own = (value: Json | undefined, key: string): Json | undefined =>
+  isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 
 /** The workflow with its nodes and edges under their identities, so that lists compare item by item. */
 export function keyed({ nodes, edges, ...rest }: Workflow): JsonObject {
@@ -41,7 +43,9 @@ export function merge(base: Workflow, mine: Workflow, theirs: Workflow): { workf
   const joined = join([], keyed(base), keyed(mine), keyed(theirs)) as JsonObject;
   const nodes = Object.values(joined.nodes ?? {}) as WorkflowNode[];
   const ids = new Set(nodes.map((node) => node.id));
-  const edges = (Object.values(joined.edges ?? {}) as WorkflowEdge[]).filter((edge) => ids.has(edge.from) && ids.has(edge.to));
+  const edges = (Object.values(joined.edges ?? {}) as WorkflowEdge[]).filter(
+    (edge) => ids.has(edge.from) && ids.has(edge.to),
+  );
   return { workflow: { ...joined, nodes, edges } as Workflow, conflicts };
 }
 

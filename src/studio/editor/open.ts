@@ -28,14 +28,20 @@ function remoteOf(slug: string, catalog: Catalog): Remote {
     async load() {
       const [latest, draft] = await Promise.all([get<SavedWorkflow>(at), get<Draft>(`${at}/draft`).catch(unless(404))]);
       // A working copy with no edits of its own simply follows a version that was pushed from elsewhere.
-      const base = draft && draft.baseVersion < latest.version ? await readVersion(slug, draft.baseVersion).catch(unless(404)) : undefined;
+      const baseVersion = draft?.baseVersion ?? latest.version;
+      const base = baseVersion < latest.version ? await readVersion(slug, baseVersion).catch(unless(404)) : undefined;
       if (!draft || (base && differences(base, asWorkflow(draft.definition)).length === 0)) {
-        return { workflow: await place(latest.definition), baseVersion: latest.version, revision: draft?.revision ?? 0 };
+        return {
+          workflow: await place(latest.definition),
+          baseVersion: latest.version,
+          revision: draft?.revision ?? 0,
+        };
       }
-      return { workflow: await place(draft.definition), baseVersion: draft.baseVersion, revision: draft.revision };
+      return { workflow: await place(draft.definition), baseVersion, revision: draft.revision };
     },
     async save({ workflow, ...rest }) {
-      return (await request<Draft>('PUT', `${at}/draft`, { definition: workflow, ...rest }).catch(unless(409)))?.revision;
+      return (await request<Draft>('PUT', `${at}/draft`, { definition: workflow, ...rest }).catch(unless(409)))
+        ?.revision;
     },
   };
 }

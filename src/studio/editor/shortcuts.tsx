@@ -31,7 +31,12 @@ export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
       <dl className="stack tight small">
         {HELP.map(([keys, effect]) => (
-          <div key={keys} className="row"><dt className="grow">{effect}</dt><dd><kbd>{keys}</kbd></dd></div>
+          <div key={keys} className="row">
+            <dt className="grow">{effect}</dt>
+            <dd>
+              <kbd>{keys}</kbd>
+            </dd>
+          </div>
         ))}
       </dl>
     </Dialog>
@@ -39,7 +44,8 @@ export function ShortcutsDialog({ onClose }: { onClose(): void }): ReactNode {
 }
 
 const inDialog = (): boolean => document.querySelector('dialog[open]') !== null;
-const isTyping = (): boolean => inDialog() || Boolean(document.activeElement?.closest('input, textarea, select, [contenteditable]'));
+const isTyping = (): boolean =>
+  inDialog() || Boolean(document.activeElement?.closest('input, textarea, select, [contenteditable]'));
 
 export function useShortcuts(actions: { save(): void; test(): void; help(): void; add(): void }): void {
   const store = useEditorStore();

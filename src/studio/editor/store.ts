@@ -25,7 +25,9 @@ export interface EditorState {
 }
 export type EditorStore = StoreApi<EditorState>;
 
-export function createEditorStore(start: Pick<EditorState, 'slug' | 'catalog' | 'workflow' | 'baseVersion'>): EditorStore {
+export function createEditorStore(
+  start: Pick<EditorState, 'slug' | 'catalog' | 'workflow' | 'baseVersion'>,
+): EditorStore {
   let last: { gesture?: string; at: number } = { at: 0 };
   return createStore<EditorState>((set, get) => ({
     ...start,

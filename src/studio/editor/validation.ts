@@ -10,7 +10,10 @@ const PAUSE_MS = 300;
 
 export async function validate(workflow: Workflow): Promise<Issue[]> {
   const { errors, warnings } = await request<Validation>('POST', '/validate', workflow);
-  return [...errors.map((issue) => ({ ...issue, tone: 'bad' as const })), ...warnings.map((issue) => ({ ...issue, tone: 'warn' as const }))];
+  return [
+    ...errors.map((issue) => ({ ...issue, tone: 'bad' as const })),
+    ...warnings.map((issue) => ({ ...issue, tone: 'warn' as const })),
+  ];
 }
 
 /** What the server objects to, asked whenever the editing pauses. */
@@ -19,7 +22,14 @@ export function useIssues(workflow: Workflow): Issue[] {
   useEffect(() => {
     let isLatest = true;
     // Autosave already says so when the server cannot be reached.
-    const timer = setTimeout(() => validate(workflow).then((found) => isLatest && setIssues(found), () => undefined), PAUSE_MS);
+    const timer = setTimeout(
+      () =>
+        validate(workflow).then(
+          (found) => isLatest && setIssues(found),
+          () => undefined,
+        ),
+      PAUSE_MS,
+    );
     return () => {
       isLatest = false;
       clearTimeout(timer);

@@ -37,23 +37,50 @@ export function CardsControl({ schema, value, onChange, label, path }: ControlPr
         return (
           <div key={at} className={hasProblem ? 'item-card bad' : 'item-card'}>
             <div className="row">
-              <button type="button" className="row grow" aria-expanded={open === index} onClick={() => setOpen(open === index ? undefined : index)}>
+              <button
+                type="button"
+                className="row grow"
+                aria-expanded={open === index}
+                onClick={() => setOpen(open === index ? undefined : index)}
+              >
                 {open === index ? <ChevronDown /> : <ChevronRight />}
-                {(noun === 'tool' || noun === 'subagent') && <NodeIcon type={toText(item.type ?? noun)} category={variant ? 'data' : 'ai'} />}
+                {(noun === 'tool' || noun === 'subagent') && (
+                  <NodeIcon type={toText(item.type ?? noun)} category={variant ? 'data' : 'ai'} />
+                )}
                 <span className="label clip">{title}</span>
                 {item.approval && <span className="badge warn">Needs approval</span>}
                 {hasProblem && <span className="badge bad">Unfinished</span>}
               </button>
               <IconButton icon={X} label={`Remove ${title}`} onClick={() => remove(index)} />
             </div>
-            {open === index && <ObjectFields schema={variant ?? itemSchema} label={title} path={at} value={item} onChange={(next) => onChange(items.with(index, isObject(next) ? next : {}))} />}
+            {open === index && (
+              <ObjectFields
+                schema={variant ?? itemSchema}
+                label={title}
+                path={at}
+                value={item}
+                onChange={(next) => onChange(items.with(index, isObject(next) ? next : {}))}
+              />
+            )}
           </div>
         );
       })}
       <div className="row wrap adders">
-        {variants.length === 0 && <Button look="add" icon={Plus} onClick={() => add({})}>Add {noun}</Button>}
+        {variants.length === 0 && (
+          <Button look="add" icon={Plus} onClick={() => add({})}>
+            Add {noun}
+          </Button>
+        )}
         {variants.map(tagOf).map((type) => (
-          <Button key={type} look="add" icon={Plus} aria-label={`Add ${sentence(type)} ${noun}`} onClick={() => add({ type, ...(noun === 'tool' && { config: {} }) })}>{sentence(type)}</Button>
+          <Button
+            key={type}
+            look="add"
+            icon={Plus}
+            aria-label={`Add ${sentence(type)} ${noun}`}
+            onClick={() => add({ type, ...(noun === 'tool' && { config: {} }) })}
+          >
+            {sentence(type)}
+          </Button>
         ))}
       </div>
     </div>

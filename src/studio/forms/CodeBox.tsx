@@ -4,7 +4,14 @@ import { Annotation, Compartment, type Extension, Transaction } from '@codemirro
 import { EditorView, keymap, placeholder as showPlaceholder, tooltips } from '@codemirror/view';
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
 
-type Props = { label: string; value: string; onChange(value: string): void; placeholder?: string; className?: string; extensions: Extension };
+type Props = {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+  placeholder?: string;
+  className?: string;
+  extensions: Extension;
+};
 
 const fromOutside = Annotation.define<true>();
 const settings = new Compartment();
@@ -21,12 +28,17 @@ export function CodeBox({ label, value, onChange, placeholder = '', className = 
       extensions: [
         EditorView.cspNonce.of(document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? ''),
         history(),
-        keymap.of([{ key: 'Tab', run: acceptCompletion }, ...defaultKeymap.filter(({ key }) => key !== 'Mod-Enter'), ...historyKeymap]),
+        keymap.of([
+          { key: 'Tab', run: acceptCompletion },
+          ...defaultKeymap.filter(({ key }) => key !== 'Mod-Enter'),
+          ...historyKeymap,
+        ]),
         tooltips({ position: 'fixed' }),
         EditorView.lineWrapping,
         settings.of([]),
         EditorView.updateListener.of((update) => {
-          if (update.docChanged && !update.transactions.some((change) => change.annotation(fromOutside))) changed(update.state.doc.toString());
+          if (update.docChanged && !update.transactions.some((change) => change.annotation(fromOutside)))
+            changed(update.state.doc.toString());
         }),
       ],
     });
@@ -37,12 +49,17 @@ export function CodeBox({ label, value, onChange, placeholder = '', className = 
   useLayoutEffect(() => {
     const doc = view.current?.state.doc;
     if (!doc || doc.toString() === value) return;
-    view.current?.dispatch({ changes: { from: 0, to: doc.length, insert: value }, annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)] });
+    view.current?.dispatch({
+      changes: { from: 0, to: doc.length, insert: value },
+      annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
+    });
   }, [value]);
 
   useEffect(() => {
     const labelled = EditorView.contentAttributes.of({ 'aria-label': label, tabindex: '0' });
-    view.current?.dispatch({ effects: settings.reconfigure([extensions, labelled, placeholder ? showPlaceholder(placeholder) : []]) });
+    view.current?.dispatch({
+      effects: settings.reconfigure([extensions, labelled, placeholder ? showPlaceholder(placeholder) : []]),
+    });
   }, [extensions, label, placeholder]);
 
   return <div ref={parent} className={`code-box ${className}`} />;

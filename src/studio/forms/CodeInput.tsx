@@ -17,7 +17,16 @@ export default function CodeInput({ label, value, onChange }: ControlProps): Rea
       return /^(chat|now)\b|-/.test(path) ? [] : `state.${path}`;
     });
     const completion = javascriptLanguage.data.of({ autocomplete: completeFromList(names) });
-    return [javascript(), completion, autocompletion({ icons: false }), syntaxHighlighting(classHighlighter), lineNumbers(), closeBrackets(), bracketMatching(), indentOnInput()];
+    return [
+      javascript(),
+      completion,
+      autocompletion({ icons: false }),
+      syntaxHighlighting(classHighlighter),
+      lineNumbers(),
+      closeBrackets(),
+      bracketMatching(),
+      indentOnInput(),
+    ];
   });
   return <CodeBox className="code" label={label} value={toText(value)} onChange={onChange} extensions={extensions} />;
 }

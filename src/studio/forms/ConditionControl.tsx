@@ -27,7 +27,9 @@ function toGroup(value: Json | undefined): Group {
   if (Array.isArray(all)) return { mode: 'all', parts: all };
   if (Array.isArray(any)) return { mode: 'any', parts: any };
   if (!isObject(not)) return { mode: 'all', parts: [value ?? NEW_RULE] };
-  return Array.isArray(not.all) ? { mode: 'not all', parts: not.all } : { mode: 'not any', parts: Array.isArray(not.any) ? not.any : [not] };
+  return Array.isArray(not.all)
+    ? { mode: 'not all', parts: not.all }
+    : { mode: 'not any', parts: Array.isArray(not.any) ? not.any : [not] };
 }
 
 function fromGroup({ mode, parts }: Group): Json {
@@ -47,20 +49,37 @@ function GroupEditor({ value, onChange, name }: Props): ReactNode {
   const setParts = (next: Json[]): void => onChange(fromGroup({ mode, parts: next }));
   return (
     <div className="stack tight">
-      <Select aria-label={`How the rules combine ${name}`.trim()} options={MODES} value={mode} onChange={(next) => onChange(fromGroup({ mode: next, parts }))} />
+      <Select
+        aria-label={`How the rules combine ${name}`.trim()}
+        options={MODES}
+        value={mode}
+        onChange={(next) => onChange(fromGroup({ mode: next, parts }))}
+      />
       {parts.map((part, index) => {
         const Editor = isGroup(part) ? GroupEditor : RuleEditor;
         const number = name ? `${name}.${index + 1}` : `${index + 1}`;
         return (
           <div key={number} className="form-row boxed">
-            <div className="grow"><Editor name={number} value={part} onChange={(next) => setParts(parts.with(index, next))} /></div>
-            {parts.length > 1 && <IconButton icon={X} label={`Remove rule ${number}`} onClick={() => setParts(parts.toSpliced(index, 1))} />}
+            <div className="grow">
+              <Editor name={number} value={part} onChange={(next) => setParts(parts.with(index, next))} />
+            </div>
+            {parts.length > 1 && (
+              <IconButton
+                icon={X}
+                label={`Remove rule ${number}`}
+                onClick={() => setParts(parts.toSpliced(index, 1))}
+              />
+            )}
           </div>
         );
       })}
       <div className="row">
-        <Button look="add" icon={Plus} onClick={() => setParts([...parts, NEW_RULE])}>Add rule</Button>
-        <Button look="add" icon={Plus} onClick={() => setParts([...parts, { any: [NEW_RULE] }])}>Add group</Button>
+        <Button look="add" icon={Plus} onClick={() => setParts([...parts, NEW_RULE])}>
+          Add rule
+        </Button>
+        <Button look="add" icon={Plus} onClick={() => setParts([...parts, { any: [NEW_RULE] }])}>
+          Add group
+        </Button>
       </div>
     </div>
   );
@@ -71,9 +90,27 @@ function RuleEditor({ value, onChange, name }: Props): ReactNode {
   const compares = (op: unknown): boolean => op !== 'exists' && op !== 'empty';
   return (
     <div className="stack tight">
-      <TemplateInput label={`Rule ${name} value`} placeholder="Type {{ to pick a value" value={toText(rule.left)} onChange={(left) => onChange({ ...rule, left })} />
-      <Select aria-label={`Rule ${name} test`} options={[...OPERATORS].map(([op, label]) => ({ value: op, label }))} value={toText(rule.op)} onChange={(op) => onChange({ ...rule, op, right: compares(op) ? (rule.right ?? '') : undefined })} />
-      {compares(rule.op) && <ValueControl schema={{}} path="" label={`Rule ${name} comparison`} value={rule.right} onChange={(right) => onChange({ ...rule, right: right === undefined ? '' : right })} />}
+      <TemplateInput
+        label={`Rule ${name} value`}
+        placeholder="Type {{ to pick a value"
+        value={toText(rule.left)}
+        onChange={(left) => onChange({ ...rule, left })}
+      />
+      <Select
+        aria-label={`Rule ${name} test`}
+        options={[...OPERATORS].map(([op, label]) => ({ value: op, label }))}
+        value={toText(rule.op)}
+        onChange={(op) => onChange({ ...rule, op, right: compares(op) ? (rule.right ?? '') : undefined })}
+      />
+      {compares(rule.op) && (
+        <ValueControl
+          schema={{}}
+          path=""
+          label={`Rule ${name} comparison`}
+          value={rule.right}
+          onChange={(right) => onChange({ ...rule, right: right === undefined ? '' : right })}
+        />
+      )}
     </div>
   );
 }

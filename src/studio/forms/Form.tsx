@@ -34,15 +34,26 @@ const WIDGETS: Record<string, Control> = {
 };
 
 /** Settings that few workflows need. They wait under "More settings". */
-const RARE = /^(fallbackModels|temperature|maxOutputTokens|reasoningEffort|images|maxTurns|timeoutSeconds|remindEverySeconds|idempotent|acceptStatuses|basicAuth|filter|minScore|choices|default|only|except|askReason|channel)$/;
+const RARE =
+  /^(fallbackModels|temperature|maxOutputTokens|reasoningEffort|images|maxTurns|timeoutSeconds|remindEverySeconds|idempotent|acceptStatuses|basicAuth|filter|minScore|choices|default|only|except|askReason|channel)$/;
 
-type FormProps = Partial<Pick<FormScope, 'variables' | 'problems' | 'flat'>> & { schema: Schema; value: JsonObject | undefined; onChange(value: JsonObject | undefined): void };
+type FormProps = Partial<Pick<FormScope, 'variables' | 'problems' | 'flat'>> & {
+  schema: Schema;
+  value: JsonObject | undefined;
+  onChange(value: JsonObject | undefined): void;
+};
 
 /** A form for an object, drawn from its JSON Schema. */
 export function Form({ schema, value, onChange, ...scope }: FormProps): ReactNode {
   return (
     <FormContext value={{ ...BLANK_SCOPE, ...scope, root: schema }}>
-      <ObjectFields schema={resolve(schema, schema)} label="" path="" value={value} onChange={(next) => onChange(next as JsonObject | undefined)} />
+      <ObjectFields
+        schema={resolve(schema, schema)}
+        label=""
+        path=""
+        value={value}
+        onChange={(next) => onChange(next as JsonObject | undefined)}
+      />
     </FormContext>
   );
 }
@@ -58,9 +69,18 @@ export function ObjectFields({ schema, value, onChange, path }: ControlProps): R
   };
   const fields = Object.entries(properties).filter(([, field]) => field.const === undefined);
   // A wait for people is not rare, and neither are the choices that a question offers.
-  const isRare = (name: string): boolean => !flat && RARE.test(name) && fields.length > 4 && !(name === 'timeoutSeconds' && 'approvers' in properties);
+  const isRare = (name: string): boolean =>
+    !flat && RARE.test(name) && fields.length > 4 && !(name === 'timeoutSeconds' && 'approvers' in properties);
   const draw = ([name, field]: [string, Schema]): ReactNode => (
-    <SchemaField key={name} schema={field} label={sentence(name.replace(/Seconds$/, ''))} path={pathOf(name)} value={object[name]} siblings={object} onChange={(next) => set(name, next)} />
+    <SchemaField
+      key={name}
+      schema={field}
+      label={sentence(name.replace(/Seconds$/, ''))}
+      path={pathOf(name)}
+      value={object[name]}
+      siblings={object}
+      onChange={(next) => set(name, next)}
+    />
   );
   const rare = fields.filter(([name]) => isRare(name));
   const inUse = rare.filter(([name]) => object[name] !== undefined).length;
@@ -68,15 +88,20 @@ export function ObjectFields({ schema, value, onChange, path }: ControlProps): R
   return (
     <div className="stack">
       {fields.filter(([name]) => !isRare(name)).map(draw)}
-      {Object.keys(object).filter((name) => !Object.hasOwn(properties, name)).map((name) => (
-        <div key={name} className="row problem">
-          <span className="grow">“{name}” is not a setting here.</span>
-          <IconButton icon={X} label={`Remove ${name}`} onClick={() => set(name, undefined)} />
-        </div>
-      ))}
+      {Object.keys(object)
+        .filter((name) => !Object.hasOwn(properties, name))
+        .map((name) => (
+          <div key={name} className="row problem">
+            <span className="grow">“{name}” is not a setting here.</span>
+            <IconButton icon={X} label={`Remove ${name}`} onClick={() => set(name, undefined)} />
+          </div>
+        ))}
       {rare.length > 0 && (
         <details>
-          <summary>More settings {inUse > 0 && <span className="badge">{inUse} set</span>} {hidesProblem && <span className="badge bad">Problem</span>}</summary>
+          <summary>
+            More settings {inUse > 0 && <span className="badge">{inUse} set</span>}{' '}
+            {hidesProblem && <span className="badge bad">Problem</span>}
+          </summary>
           <div className="stack">{rare.map(draw)}</div>
         </details>
       )}
@@ -90,13 +115,18 @@ function controlFor(schema: Schema, root: Schema, path: string): Control {
   if (schema.enum) return ChoiceControl;
   if (schema.type === 'boolean') return schema.default === undefined ? ChoiceControl : SwitchControl;
   if (schema.type === 'string') return TextControl;
-  if (schema.type === 'number' || schema.type === 'integer') return path.endsWith('Seconds') ? DurationControl : NumberControl;
+  if (schema.type === 'number' || schema.type === 'integer')
+    return path.endsWith('Seconds') ? DurationControl : NumberControl;
   if (schema.type === 'object') return schema.properties ? NestedFields : FieldsControl;
   if (schema.type === 'array') {
     const items = resolve(schema.items ?? {}, root);
     return [items, ...alternativesOf(items, root)].some((option) => option.properties) ? CardsControl : ListControl;
   }
-  return alternativesOf(schema, root).map((option) => option.type).join() === 'boolean,object' ? SwitchControl : ValueControl;
+  return alternativesOf(schema, root)
+    .map((option) => option.type)
+    .join() === 'boolean,object'
+    ? SwitchControl
+    : ValueControl;
 }
 
 /** A control with its label, its description and the validator's objections. */
@@ -106,21 +136,38 @@ function SchemaField(props: ControlProps): ReactNode {
   const schema = resolve(props.schema, outer.root);
   const label = schema.title ?? props.label;
   const Control = controlFor(schema, outer.root, props.path);
-  const args = schema.roots?.includes('args') ? [...schemaVariables('args', props.siblings?.parameters), { path: 'args', about: "The model's arguments" }] : [];
-  const scope = { ...outer, template: schema.template ?? (outer.template || schema.widget === 'condition'), roots: [...outer.roots, ...(schema.roots ?? [])], variables: [...args, ...outer.variables] };
+  const args = schema.roots?.includes('args')
+    ? [...schemaVariables('args', props.siblings?.parameters), { path: 'args', about: "The model's arguments" }]
+    : [];
+  const scope = {
+    ...outer,
+    template: schema.template ?? (outer.template || schema.widget === 'condition'),
+    roots: [...outer.roots, ...(schema.roots ?? [])],
+    variables: [...args, ...outer.variables],
+  };
 
   // Problems further down are shown by the fields that are drawn there.
   const hasFields = Control === CardsControl || Control === NestedFields || Control === SwitchControl;
   const isBelow = (path: string): boolean => path.startsWith(`${props.path}.`) || path.startsWith(`${props.path}[`);
   const problems = outer.problems.filter(({ path }) => path === props.path || (!hasFields && isBelow(path)));
-  const isSelfEvident = Control === ConditionControl || Control === ApproversControl || Control === SchemaControl || args.length > 0;
+  const isSelfEvident = HINTS.has(schema.widget) || args.length > 0;
   const hint = isSelfEvident ? HINTS.get(schema.widget) : schema.description?.replaceAll('`', '');
   return (
     <FormContext value={scope}>
       <div className={problems.length > 0 && !hasFields ? 'field invalid' : 'field'}>
-        {Control !== SwitchControl && <label className="label" htmlFor={id}>{args.length > 0 ? 'Settings' : label}</label>}
-        <Suspense><Control {...props} schema={schema} label={label} id={id} /></Suspense>
-        {problems.map(({ path, message }) => <p key={path + message} className="problem">{message}</p>)}
+        {Control !== SwitchControl && (
+          <label className="label" htmlFor={id}>
+            {args.length > 0 ? 'Settings' : label}
+          </label>
+        )}
+        <Suspense>
+          <Control {...props} schema={schema} label={label} id={id} />
+        </Suspense>
+        {problems.map(({ path, message }) => (
+          <p key={path + message} className="problem">
+            {message}
+          </p>
+        ))}
         {hint && <p className="hint">{hint}</p>}
       </div>
     </FormContext>
@@ -130,12 +177,18 @@ function SchemaField(props: ControlProps): ReactNode {
 /** These controls hide the notation that the schema's own description explains. */
 const HINTS = new Map<string | undefined, string>([
   ['approvers', 'With none, only the person who started the run decides.'],
+  ['channel', 'Where the card with the buttons goes.'],
+  ['condition', ''],
   ['json-schema', 'The fields that the model fills in.'],
 ]);
 
 function NestedFields(props: ControlProps): ReactNode {
   const isConfig = props.path.endsWith('config');
-  return <div className="nested"><ObjectFields {...props} onChange={(next) => props.onChange(isConfig ? (next ?? {}) : next)} /></div>;
+  return (
+    <div className="nested">
+      <ObjectFields {...props} onChange={(next) => props.onChange(isConfig ? (next ?? {}) : next)} />
+    </div>
+  );
 }
 
 /** On or off; where the schema also allows an object, its fields appear when it is on. */
@@ -165,8 +218,25 @@ function ListControl({ schema, value, onChange, label, path }: ControlProps): Re
   const blank = item.enum?.[0] ?? item.minimum ?? '';
   return (
     <FormContext value={{ ...scope, template: item.template ?? scope.template }}>
-      <Rows items={items} onChange={(next) => onChange(next.length > 0 ? next : undefined)} noun={label.endsWith('ses') || !label.endsWith('s') ? 'one' : label.toLowerCase().replace(/ies$/, 'y').replace(/s$/, '')} create={() => blank}>
-        {(entry, change, index) => <Control schema={{ ...item, default: item.enum?.[0] }} label={`${label} ${index + 1}`} path={`${path}[${index}]`} value={entry} onChange={(next) => change(next ?? blank)} />}
+      <Rows
+        items={items}
+        onChange={(next) => onChange(next.length > 0 ? next : undefined)}
+        noun={
+          label.endsWith('ses') || !label.endsWith('s')
+            ? 'one'
+            : label.toLowerCase().replace(/ies$/, 'y').replace(/s$/, '')
+        }
+        create={() => blank}
+      >
+        {(entry, change, index) => (
+          <Control
+            schema={{ ...item, default: item.enum?.[0] }}
+            label={`${label} ${index + 1}`}
+            path={`${path}[${index}]`}
+            value={entry}
+            onChange={(next) => change(next ?? blank)}
+          />
+        )}
       </Rows>
     </FormContext>
   );

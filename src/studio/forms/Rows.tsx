@@ -20,16 +20,32 @@ export function Rows<Item>({ items, onChange, noun, create, children }: Props<It
         // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity besides its place
         <div key={index} className="form-row">
           <div className="grow stack tight">{children(item, (next) => onChange(items.with(index, next)), index)}</div>
-          <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => onChange(items.toSpliced(index, 1))} />
+          <IconButton
+            icon={X}
+            label={`Remove ${noun} ${index + 1}`}
+            onClick={() => onChange(items.toSpliced(index, 1))}
+          />
         </div>
       ))}
-      <Button look="add" icon={Plus} onClick={() => onChange([...items, create()])}>Add {noun}</Button>
+      <Button look="add" icon={Plus} onClick={() => onChange([...items, create()])}>
+        Add {noun}
+      </Button>
     </div>
   );
 }
 
 /** The name of an entry. A name that is empty or taken is not passed on, since it would overwrite another entry. */
-export function NameInput({ name, taken, label, onChange }: { name: string; taken: string[]; label: string; onChange(name: string): void }): ReactNode {
+export function NameInput({
+  name,
+  taken,
+  label,
+  onChange,
+}: {
+  name: string;
+  taken: string[];
+  label: string;
+  onChange(name: string): void;
+}): ReactNode {
   const [typed, setTyped] = useState<string>();
   const isUsable = (text: string): boolean => text !== '' && (text === name || !taken.includes(text));
   return (

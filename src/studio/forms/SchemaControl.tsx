@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
+import type { Json } from '../../support/json.ts';
 import { freeId } from '../editor/edits.ts';
 import { Checkbox, Input, Select } from '../ui/inputs.tsx';
-import type { Json } from '../../support/json.ts';
 import { NameInput, Rows } from './Rows.tsx';
 import type { ControlProps, Schema } from './schema.ts';
 
@@ -18,42 +18,84 @@ const SHAPES: Record<string, Schema> = {
 };
 
 function shapeOf(schema: Schema): string {
-  const fits = ([, shape]: [string, Schema]): boolean => shape.type === schema.type && shape.items?.type === schema.items?.type && !shape.enum === !schema.enum;
+  const fits = ([, shape]: [string, Schema]): boolean =>
+    shape.type === schema.type && shape.items?.type === schema.items?.type && !shape.enum === !schema.enum;
   return Object.entries(SHAPES).find(fits)?.[0] ?? 'As in the file';
 }
 
 /** Builds the JSON Schema of an object field by field. Keywords that it has no control for are kept. */
 export function SchemaControl({ value, onChange }: ControlProps): ReactNode {
   const isEmpty = (schema: Schema): boolean => Object.keys(schema.properties ?? {}).length === 0;
-  return <ObjectShape schema={(value ?? {}) as Schema} onChange={(schema) => onChange(isEmpty(schema) ? undefined : (schema as Json))} />;
+  return (
+    <ObjectShape
+      schema={(value ?? {}) as Schema}
+      onChange={(schema) => onChange(isEmpty(schema) ? undefined : (schema as Json))}
+    />
+  );
 }
 
 type Props = { schema: Schema; onChange(schema: Schema): void };
 type Property = { name: string; shape: Schema; required: boolean };
 
 function ObjectShape({ schema, onChange }: Props): ReactNode {
-  const properties = Object.entries(schema.properties ?? {}).map(([name, shape]) => ({ name, shape, required: Boolean(schema.required?.includes(name)) }));
+  const properties = Object.entries(schema.properties ?? {}).map(([name, shape]) => ({
+    name,
+    shape,
+    required: Boolean(schema.required?.includes(name)),
+  }));
   const names = properties.map(({ name }) => name);
   const setProperties = (next: Property[]): void =>
-    onChange({ ...schema, type: 'object', properties: Object.fromEntries(next.map(({ name, shape }) => [name, shape])), required: next.filter(({ required }) => required).map(({ name }) => name) });
+    onChange({
+      ...schema,
+      type: 'object',
+      properties: Object.fromEntries(next.map(({ name, shape }) => [name, shape])),
+      required: next.filter(({ required }) => required).map(({ name }) => name),
+    });
   return (
-    <Rows items={properties} onChange={setProperties} noun="field" create={() => ({ name: freeId('field', names), shape: { type: 'string' }, required: true })}>
+    <Rows
+      items={properties}
+      onChange={setProperties}
+      noun="field"
+      create={() => ({ name: freeId('field', names), shape: { type: 'string' }, required: true })}
+    >
       {(property, change, index) => {
         const { name, shape, required } = property;
         const reshape = (next: Schema): void => change({ ...property, shape: next });
         return (
           <>
             <div className="row">
-              <NameInput label={`Field ${index + 1} name`} name={name} taken={names} onChange={(next) => change({ ...property, name: next })} />
-              <Select className="fit" aria-label={`Type of ${name}`} options={Object.keys(SHAPES)} value={shapeOf(shape)} onChange={(kind) => reshape({ ...(SHAPES[kind] ?? shape), description: shape.description })} />
+              <NameInput
+                label={`Field ${index + 1} name`}
+                name={name}
+                taken={names}
+                onChange={(next) => change({ ...property, name: next })}
+              />
+              <Select
+                className="fit"
+                aria-label={`Type of ${name}`}
+                options={Object.keys(SHAPES)}
+                value={shapeOf(shape)}
+                onChange={(kind) => reshape({ ...(SHAPES[kind] ?? shape), description: shape.description })}
+              />
             </div>
             <div className="row">
-              <Input aria-label={`Description of ${name}`} placeholder="What it holds" value={shape.description ?? ''} onChange={(text) => reshape({ ...shape, description: text || undefined })} />
-              <Checkbox label="Required" checked={required} onChange={(next) => change({ ...property, required: next })} />
+              <Input
+                aria-label={`Description of ${name}`}
+                placeholder="What it holds"
+                value={shape.description ?? ''}
+                onChange={(text) => reshape({ ...shape, description: text || undefined })}
+              />
+              <Checkbox
+                label="Required"
+                checked={required}
+                onChange={(next) => change({ ...property, required: next })}
+              />
             </div>
             {shapeOf(shape) === 'One of' && <Choices schema={shape} onChange={reshape} />}
             {shape.type === 'object' && <ObjectShape schema={shape} onChange={reshape} />}
-            {shape.items?.type === 'object' && <ObjectShape schema={shape.items} onChange={(items) => reshape({ ...shape, items })} />}
+            {shape.items?.type === 'object' && (
+              <ObjectShape schema={shape.items} onChange={(items) => reshape({ ...shape, items })} />
+            )}
           </>
         );
       }}
@@ -71,7 +113,13 @@ function Choices({ schema, onChange }: Props): ReactNode {
       onBlur={() => setTyped(undefined)}
       onChange={({ target }) => {
         setTyped(target.value);
-        onChange({ ...schema, enum: target.value.split('\n').map((line) => line.trim()).filter(Boolean) });
+        onChange({
+          ...schema,
+          enum: target.value
+            .split('\n')
+            .map((line) => line.trim())
+            .filter(Boolean),
+        });
       }}
     />
   );

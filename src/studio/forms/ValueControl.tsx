@@ -24,7 +24,15 @@ function kindOf(value: Json | undefined): string {
 export function ValueControl({ lead, ...props }: ControlProps & { lead?: ReactNode }): ReactNode {
   const { value, onChange, label, path } = props;
   const kind = kindOf(value);
-  const chooser = <Select className="fit kind" aria-label={`Kind of ${label}`} options={Object.keys(KINDS)} value={kind} onChange={(next) => onChange(KINDS[next]?.(value))} />;
+  const chooser = (
+    <Select
+      className="fit kind"
+      aria-label={`Kind of ${label}`}
+      options={Object.keys(KINDS)}
+      value={kind}
+      onChange={(next) => onChange(KINDS[next]?.(value))}
+    />
+  );
   let body: ReactNode;
   if (kind === 'Text') body = <TextControl {...props} />;
   else if (kind === 'Number') body = <NumberControl {...props} onChange={(amount) => onChange(amount ?? 0)} />;
@@ -33,13 +41,35 @@ export function ValueControl({ lead, ...props }: ControlProps & { lead?: ReactNo
   else if (Array.isArray(value)) {
     body = (
       <Rows<Json> items={value} onChange={onChange} noun="item" create={() => ''}>
-        {(item, change, index) => <ValueControl schema={{}} label={`${label} item ${index + 1}`} path={`${path}[${index}]`} value={item} onChange={(next) => change(next === undefined ? '' : next)} />}
+        {(item, change, index) => (
+          <ValueControl
+            schema={{}}
+            label={`${label} item ${index + 1}`}
+            path={`${path}[${index}]`}
+            value={item}
+            onChange={(next) => change(next === undefined ? '' : next)}
+          />
+        )}
       </Rows>
     );
   }
   const isWide = lead || typeof value === 'object' || props.schema.widget === 'textarea';
-  if (!isWide) return <div className="row top"><div className="grow">{body}</div>{chooser}</div>;
-  return <div className="stack tight"><div className="row">{lead}{chooser}</div>{body}</div>;
+  if (!isWide)
+    return (
+      <div className="row top">
+        <div className="grow">{body}</div>
+        {chooser}
+      </div>
+    );
+  return (
+    <div className="stack tight">
+      <div className="row">
+        {lead}
+        {chooser}
+      </div>
+      {body}
+    </div>
+  );
 }
 
 /** Values under names that the person chooses. */
@@ -47,10 +77,22 @@ export function FieldsControl({ value, onChange, label, path }: ControlProps): R
   const entries = Object.entries(isObject(value) ? value : {});
   const names = entries.map(([name]) => name);
   return (
-    <Rows<[string, Json | undefined]> items={entries} onChange={(next) => onChange(next.length > 0 ? Object.fromEntries(next) : undefined)} noun="field" create={() => [freeId('name', names), '']}>
+    <Rows<[string, Json | undefined]>
+      items={entries}
+      onChange={(next) => onChange(next.length > 0 ? Object.fromEntries(next) : undefined)}
+      noun="field"
+      create={() => [freeId('name', names), '']}
+    >
       {([name, item], change, index) => (
         <ValueControl
-          lead={<NameInput label={`${label} name ${index + 1}`} name={name} taken={names} onChange={(next) => change([next, item])} />}
+          lead={
+            <NameInput
+              label={`${label} name ${index + 1}`}
+              name={name}
+              taken={names}
+              onChange={(next) => change([next, item])}
+            />
+          }
           schema={{}}
           label={`${label} value ${index + 1}`}
           path={`${path}.${name}`}

@@ -10,16 +10,45 @@ import type { ControlProps, Schema } from './schema.ts';
 import { ValueControl } from './ValueControl.tsx';
 
 /** A choice among things that exist. Where none do, or the value is a template, the name is typed instead. */
-function Picker({ options, none = 'Choose…', whenEmpty, ...props }: ControlProps & { options: Option[] | undefined; none?: string; whenEmpty?: ReactNode }): ReactNode {
+function Picker({
+  options,
+  none = 'Choose…',
+  whenEmpty,
+  ...props
+}: ControlProps & { options: Option[] | undefined; none?: string; whenEmpty?: ReactNode }): ReactNode {
   const value = toText(props.value);
   if (options?.length === 0 || value.includes('{{')) {
-    return <><TextControl {...props} />{options?.length === 0 && whenEmpty && <p className="hint">{whenEmpty}</p>}</>;
+    return (
+      <>
+        <TextControl {...props} />
+        {options?.length === 0 && whenEmpty && <p className="hint">{whenEmpty}</p>}
+      </>
+    );
   }
-  return <Select id={props.id} aria-label={props.label} none={none} options={options ?? []} value={value} onChange={(next) => props.onChange(next || undefined)} />;
+  return (
+    <Select
+      id={props.id}
+      aria-label={props.label}
+      none={none}
+      options={options ?? []}
+      value={value}
+      onChange={(next) => props.onChange(next || undefined)}
+    />
+  );
 }
 
 export function BasePicker(props: ControlProps): ReactNode {
-  return <Picker {...props} options={useBases().data?.map(({ name }) => name)} whenEmpty={<>There is none yet. <Link href="/knowledge">Upload documents</Link></>} />;
+  return (
+    <Picker
+      {...props}
+      options={useBases().data?.map(({ name }) => name)}
+      whenEmpty={
+        <>
+          There is none yet. <Link href="/knowledge">Upload documents</Link>
+        </>
+      }
+    />
+  );
 }
 
 export function WorkflowPicker(props: ControlProps): ReactNode {
@@ -31,12 +60,28 @@ export function ChannelPicker(props: ControlProps): ReactNode {
 }
 
 export function McpServerPicker(props: ControlProps): ReactNode {
-  return <Picker {...props} options={useMcpServers().data?.map(({ name }) => name)} whenEmpty={<>There is none yet. <Link href="/settings/mcp-servers">Add an MCP server</Link></>} />;
+  return (
+    <Picker
+      {...props}
+      options={useMcpServers().data?.map(({ name }) => name)}
+      whenEmpty={
+        <>
+          There is none yet. <Link href="/settings/mcp-servers">Add an MCP server</Link>
+        </>
+      }
+    />
+  );
 }
 
 export function McpToolPicker(props: ControlProps): ReactNode {
   const tools = useMcpTools(toText(props.siblings?.server));
-  return <Picker {...props} options={tools.error ? [] : tools.data?.map(({ name }) => name)} whenEmpty={tools.error?.message} />;
+  return (
+    <Picker
+      {...props}
+      options={tools.error ? [] : tools.data?.map(({ name }) => name)}
+      whenEmpty={tools.error?.message}
+    />
+  );
 }
 
 /** One field for each argument that the chosen tool declares. */
@@ -44,6 +89,15 @@ export function McpArguments(props: ControlProps): ReactNode {
   const tool = useMcpTools(toText(props.siblings?.server)).data?.find(({ name }) => name === props.siblings?.tool);
   const declared = Object.entries((tool?.inputSchema as Schema | undefined)?.properties ?? {});
   if (declared.length === 0 || typeof props.value === 'string') return <ValueControl {...props} />;
-  const properties = Object.fromEntries(declared.map(([name, { description, type }]) => [name, { title: name, description, type: type === 'string' ? type : undefined }]));
-  return <div className="nested"><ObjectFields {...props} schema={{ properties }} /></div>;
+  const properties = Object.fromEntries(
+    declared.map(([name, { description, type }]) => [
+      name,
+      { title: name, description, type: type === 'string' ? type : undefined },
+    ]),
+  );
+  return (
+    <div className="nested">
+      <ObjectFields {...props} schema={{ properties }} />
+    </div>
+  );
 }

@@ -11,9 +11,22 @@ const LONG_TEXTS = /(^|\.)(message|question|edit|description|body)$/;
 export function TextControl({ schema, value, onChange, label, id, path }: ControlProps): ReactNode {
   const { template } = useContext(FormContext);
   const multiline = schema.widget === 'textarea' || LONG_TEXTS.test(path);
-  const box = { value: toText(value), placeholder: toText(schema.default), onChange: (text: string) => onChange(text || undefined) };
+  const box = {
+    value: toText(value),
+    placeholder: toText(schema.default),
+    onChange: (text: string) => onChange(text || undefined),
+  };
   if (template) return <TemplateInput label={label} multiline={multiline} {...box} />;
-  if (multiline) return <textarea id={id} aria-label={label} className="tall" {...box} onChange={(event) => box.onChange(event.target.value)} />;
+  if (multiline)
+    return (
+      <textarea
+        id={id}
+        aria-label={label}
+        className="tall"
+        {...box}
+        onChange={(event) => box.onChange(event.target.value)}
+      />
+    );
   return <Input id={id} aria-label={label} {...box} />;
 }
 
@@ -39,7 +52,12 @@ export function NumberControl({ schema, value, onChange, label, id }: ControlPro
   );
 }
 
-const UNITS = new Map([['days', 86_400], ['hours', 3600], ['minutes', 60], ['seconds', 1]]);
+const UNITS = new Map([
+  ['days', 86_400],
+  ['hours', 3600],
+  ['minutes', 60],
+  ['seconds', 1],
+]);
 
 /** A number of seconds, shown in the largest unit that divides it. */
 export function DurationControl({ schema, value, onChange, ...rest }: ControlProps): ReactNode {
@@ -49,7 +67,14 @@ export function DurationControl({ schema, value, onChange, ...rest }: ControlPro
   const scaled = (amount: unknown): number | undefined => (typeof amount === 'number' ? amount / size : undefined);
   return (
     <div className="row">
-      <NumberControl {...rest} schema={{ minimum: 0, default: scaled(schema.default) }} value={scaled(value)} onChange={(amount) => onChange(amount === undefined ? undefined : Math.round(Number(amount) * size * 1000) / 1000)} />
+      <NumberControl
+        {...rest}
+        schema={{ minimum: 0, default: scaled(schema.default) }}
+        value={scaled(value)}
+        onChange={(amount) =>
+          onChange(amount === undefined ? undefined : Math.round(Number(amount) * size * 1000) / 1000)
+        }
+      />
       <Select
         className="fit"
         aria-label={`${rest.label} unit`}
@@ -64,7 +89,13 @@ export function DurationControl({ schema, value, onChange, ...rest }: ControlPro
   );
 }
 
-const TYPE_NAMES = new Map([['string', 'Text'], ['boolean', 'Yes or no'], ['json', 'Any data'], ['true', 'Yes'], ['false', 'No']]);
+const TYPE_NAMES = new Map([
+  ['string', 'Text'],
+  ['boolean', 'Yes or no'],
+  ['json', 'Any data'],
+  ['true', 'Yes'],
+  ['false', 'No'],
+]);
 
 export function choiceLabel(choice: string): string {
   return TYPE_NAMES.get(choice) ?? (/^[a-z]+$/.test(choice) ? sentence(choice) : choice);

@@ -24,7 +24,10 @@ export function resolve(schema: Schema, root: Schema): Schema {
   const { $ref, allOf, ...own } = schema;
   if (allOf?.length === 1 && allOf[0]) return { ...resolve(allOf[0], root), ...own };
   if (!$ref) return schema;
-  const target = $ref.split('/').slice(1).reduce<unknown>((at, key) => (at as Record<string, unknown> | undefined)?.[key], root);
+  const target = $ref
+    .split('/')
+    .slice(1)
+    .reduce<unknown>((at, key) => (at as Record<string, unknown> | undefined)?.[key], root);
   return { ...resolve((target ?? {}) as Schema, root), ...own };
 }
 

@@ -19,7 +19,10 @@ export const COMMON: Variable[] = [
 function schemaFields(schema: Json | undefined, at: Fields = []): Fields[] {
   if (!isObject(schema) || at.length > 3) return [];
   if (schema.items) return schemaFields(schema.items, [...at, 0]);
-  return Object.entries(isObject(schema.properties) ? schema.properties : {}).flatMap(([name, inner]) => [[...at, name], ...schemaFields(inner, [...at, name])]);
+  return Object.entries(isObject(schema.properties) ? schema.properties : {}).flatMap(([name, inner]) => [
+    [...at, name],
+    ...schemaFields(inner, [...at, name]),
+  ]);
 }
 
 /** The fields that a JSON Schema describes, as variables below `root`. */
@@ -30,11 +33,20 @@ export function schemaVariables(root: string, schema: Json | undefined): Variabl
 function variablesOf(node: WorkflowNode, catalog: Catalog): Variable[] {
   const { inputs, values, outputSchema } = node.config ?? {};
   if (node.type === 'start') {
-    return (Array.isArray(inputs) ? inputs : []).filter(isObject).filter((input) => input.name).map((input) => ({ path: `input.${input.name}`, about: String(input.description ?? input.type ?? 'string') }));
+    return (Array.isArray(inputs) ? inputs : [])
+      .filter(isObject)
+      .filter((input) => input.name)
+      .map((input) => ({ path: `input.${input.name}`, about: String(input.description ?? input.type ?? 'string') }));
   }
   const named = isObject(values) ? Object.keys(values).map((name) => pathText({ root: node.id, fields: [name] })) : [];
-  const listed = (catalog.get(node.type)?.resultFields ?? []).map((field) => `${node.id}${field.startsWith('[') ? '' : '.'}${field}`);
-  return [{ path: node.id, about: nodeTitle(node, catalog) }, ...[...named, ...listed].map((path) => ({ path })), ...schemaVariables(node.id, outputSchema)];
+  const listed = (catalog.get(node.type)?.resultFields ?? []).map(
+    (field) => `${node.id}${field.startsWith('[') ? '' : '.'}${field}`,
+  );
+  return [
+    { path: node.id, about: nodeTitle(node, catalog) },
+    ...[...named, ...listed].map((path) => ({ path })),
+    ...schemaVariables(node.id, outputSchema),
+  ];
 }
 
 /** The variables that can exist when a node runs: those of the nodes on some path to it, nearest first. */

@@ -18,9 +18,23 @@ type Props = ReactFlowProps<CardNode, WireEdge> & { drawing: Drawing; tools?: Re
 /** The canvas that the editor, the trace and the version history share. */
 export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
   return (
-    <ReactFlow {...useElements(drawing)} nodeTypes={nodeTypes} edgeTypes={edgeTypes} defaultEdgeOptions={edgeOptions} fitView fitViewOptions={FIT} minZoom={0.08} maxZoom={1.75} zoomOnDoubleClick={false} deleteKeyCode={null} {...rest}>
+    <ReactFlow
+      {...useElements(drawing)}
+      nodeTypes={nodeTypes}
+      edgeTypes={edgeTypes}
+      defaultEdgeOptions={edgeOptions}
+      fitView
+      fitViewOptions={FIT}
+      minZoom={0.08}
+      maxZoom={1.75}
+      zoomOnDoubleClick={false}
+      deleteKeyCode={null}
+      {...rest}
+    >
       <Background gap={20} size={1.4} />
-      {minimap && <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={{ width: 150, height: 96 }} />}
+      {minimap && (
+        <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={{ width: 150, height: 96 }} />
+      )}
       <Panel position="bottom-left" className="canvas-tools">
         <Zoom />
         {tools}

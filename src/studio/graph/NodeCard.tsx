@@ -17,14 +17,24 @@ export const NodeCard = memo(function NodeCard({ id, data, isConnectable }: Node
   const rows = namedPorts(type);
   const ports = portsOf(type);
   useFreshHandles(id, node.type);
-  if (node.type === 'note') return <div className={`note text ${tone ?? ''}`}>{summary ? String(node.config?.text) : 'Empty note'}</div>;
+  if (node.type === 'note')
+    return <div className={`note text ${tone ?? ''}`}>{summary ? String(node.config?.text) : 'Empty note'}</div>;
 
   const NoteIcon = TONE_ICONS[tone ?? 'info'];
   const outlet = (port: string, position = Position.Right): ReactNode => (
-    <Handle type="source" id={port} position={position} isConnectable={isConnectable} title={port === 'error' ? 'On error' : undefined} />
+    <Handle
+      type="source"
+      id={port}
+      position={position}
+      isConnectable={isConnectable}
+      title={port === 'error' ? 'On error' : undefined}
+    />
   );
   return (
-    <div className={`node ${status ? statusLook(status).tone : (tone ?? '')} ${faded ? 'faded' : ''}`} data-status={status}>
+    <div
+      className={`node ${status ? statusLook(status).tone : (tone ?? '')} ${faded ? 'faded' : ''}`}
+      data-status={status}
+    >
       {status && <Status status={status}>{statusText}</Status>}
       <div className="node-head row">
         {node.type !== 'start' && <Handle type="target" position={Position.Left} isConnectable={isConnectable} />}
@@ -36,9 +46,19 @@ export const NodeCard = memo(function NodeCard({ id, data, isConnectable }: Node
         {ports.includes('next') && outlet('next')}
       </div>
       {summary && <div className="node-summary clip">{summary}</div>}
-      {rows.map((port) => <div key={port} className="node-port">{sentence(port)}{outlet(port)}</div>)}
+      {rows.map((port) => (
+        <div key={port} className="node-port">
+          {sentence(port)}
+          {outlet(port)}
+        </div>
+      ))}
       {ports.includes('error') && !rows.includes('error') && outlet('error', Position.Bottom)}
-      {note && <div className={`node-note ${tone}`} title={note}><NoteIcon /><span>{note}</span></div>}
+      {note && (
+        <div className={`node-note ${tone}`} title={note}>
+          <NoteIcon />
+          <span>{note}</span>
+        </div>
+      )}
     </div>
   );
 });

@@ -1,10 +1,19 @@
-import { BaseEdge, type Edge, EdgeLabelRenderer, type EdgeProps, getBezierPath, getSmoothStepPath } from '@xyflow/react';
+import {
+  BaseEdge,
+  type Edge,
+  EdgeLabelRenderer,
+  type EdgeProps,
+  getBezierPath,
+  getSmoothStepPath,
+} from '@xyflow/react';
 import { createContext, memo, type ReactNode, useContext } from 'react';
 
-export type WireEdge = Edge<{ label?: string; /** The lower edge of the lower of its two nodes. */ floor: number }>;
+export type WireEdge = Edge<{ label?: string /** The lower edge of the lower of its two nodes. */; floor: number }>;
 
 /** Lets the editor put its own controls in the place of an edge's label. */
-export const WireControls = createContext<((edge: { id: string; label: string; selected: boolean }) => ReactNode) | null>(null);
+export const WireControls = createContext<
+  ((edge: { id: string; label: string; selected: boolean }) => ReactNode) | null
+>(null);
 
 function route(edge: EdgeProps<WireEdge>): [string, number, number, ...number[]] {
   const { sourceX, sourceY, targetX, targetY, sourcePosition, targetPosition } = edge;
@@ -24,7 +33,10 @@ export const Wire = memo(function Wire(edge: EdgeProps<WireEdge>): ReactNode {
       <BaseEdge path={path} markerEnd={edge.markerEnd} interactionWidth={24} />
       {(controls || label) && (
         <EdgeLabelRenderer>
-          <div className="wire-label nodrag nopan" style={{ transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` }}>
+          <div
+            className="wire-label nodrag nopan"
+            style={{ transform: `translate(-50%, -50%) translate(${x}px, ${y}px)` }}
+          >
             {controls || <span className="clip">{label}</span>}
           </div>
         </EdgeLabelRenderer>

@@ -16,14 +16,16 @@ export async function layOut(workflow: Workflow, catalog: Catalog): Promise<Work
   // Branches are stacked in the order of their ports, so that edges leave a node without crossing.
   for (const edge of workflow.edges.toSorted((a, b) => rank(a) - rank(b))) {
     const [from = '', to = ''] = [keys.get(edge.from), keys.get(edge.to)];
-    if (graph.hasNode(from) && graph.hasNode(to)) graph.setEdge(from, to, { width: Math.min(edge.label?.length ?? 0, 24) * 6 });
+    if (graph.hasNode(from) && graph.hasNode(to))
+      graph.setEdge(from, to, { width: Math.min(edge.label?.length ?? 0, 24) * 6 });
   }
   layout(graph, { disableOptimalOrderHeuristic: true });
 
   let notes = 0;
   const nodes = workflow.nodes.map((node) => {
     const { width, height } = sizeOf(node, types.get(node.id));
-    if (node.type === 'note') return { ...node, position: node.position ?? { x: notes++ * (width + 24), y: -height - 40 } };
+    if (node.type === 'note')
+      return { ...node, position: node.position ?? { x: notes++ * (width + 24), y: -height - 40 } };
     const { x, y } = graph.node(`${keys.get(node.id)}`);
     return { ...node, position: { x: Math.round(x - width / 2), y: Math.round(y - height / 2) } };
   });

@@ -1,20 +1,70 @@
-import { BookOpen, Bot, Box, Code, Flag, Globe, Image, ListOrdered, type LucideIcon, MessageCircleQuestionMark, MessageSquare, Play, Plug, Repeat, ShieldCheck, Sparkles, Split, StickyNote, UserCheck, Variable, Workflow, Wrench } from 'lucide-react';
+import {
+  BookOpen,
+  Bot,
+  Box,
+  Code,
+  Flag,
+  Globe,
+  Image,
+  ListOrdered,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  MessageSquare,
+  Play,
+  Plug,
+  Repeat,
+  ShieldCheck,
+  Sparkles,
+  Split,
+  StickyNote,
+  UserCheck,
+  Variable,
+  Workflow,
+  Wrench,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isObject, type Json } from '../../support/json.ts';
 import type { NodeType } from '../api/types.ts';
 import { OPERATORS } from '../forms/operators.ts';
 import { oneLine } from '../ui/format.ts';
-import type { WorkflowNode } from './workflow.ts';
+import { portsOf, type WorkflowNode } from './workflow.ts';
 
-const ICONS = new Map<string, LucideIcon>(Object.entries({
-  start: Play, agent: Bot, subagent: Bot, llm: Sparkles, turn: Sparkles, message: MessageSquare, function: Code, http: Globe, if: Split, while: Repeat, pass: Repeat,
-  foreach: ListOrdered, approval: UserCheck, ask: MessageCircleQuestionMark, knowledge: BookOpen, guardrails: ShieldCheck, check: ShieldCheck, image: Image, mcp: Plug,
-  set: Variable, workflow: Workflow, end: Flag, note: StickyNote, tool: Wrench,
-}));
+const ICONS = new Map<string, LucideIcon>(
+  Object.entries({
+    start: Play,
+    agent: Bot,
+    subagent: Bot,
+    llm: Sparkles,
+    turn: Sparkles,
+    message: MessageSquare,
+    function: Code,
+    http: Globe,
+    if: Split,
+    while: Repeat,
+    pass: Repeat,
+    foreach: ListOrdered,
+    approval: UserCheck,
+    ask: MessageCircleQuestionMark,
+    knowledge: BookOpen,
+    guardrails: ShieldCheck,
+    check: ShieldCheck,
+    image: Image,
+    mcp: Plug,
+    set: Variable,
+    workflow: Workflow,
+    end: Flag,
+    note: StickyNote,
+    tool: Wrench,
+  }),
+);
 
 export function NodeIcon({ type, category }: { type: string; category?: string }): ReactNode {
   const Icon = ICONS.get(type) ?? Box;
-  return <span className={`tile hue-${category}`}><Icon /></span>;
+  return (
+    <span className={`tile hue-${category}`}>
+      <Icon />
+    </span>
+  );
 }
 
 export const CARD = { width: 228, head: 52, summary: 30, port: 24 };
@@ -31,23 +81,42 @@ function conditionText(condition: Json | undefined): string {
 export function summaryOf({ config = {} }: WorkflowNode): string {
   if (config.condition) return conditionText(config.condition);
   const list = config.inputs ?? config.checks;
-  if (Array.isArray(list)) return list.map((item) => (isObject(item) ? oneLine(item.name ?? item.type) : '')).join(', ');
+  if (Array.isArray(list))
+    return list.map((item) => (isObject(item) ? oneLine(item.name ?? item.type) : '')).join(', ');
   if (config.url) return `${oneLine(config.method ?? 'GET')} ${oneLine(config.url)}`;
   const { instructions, prompt, message, text, question, base, tool, workflow, items, output, values, code } = config;
-  return oneLine(instructions ?? prompt ?? message ?? text ?? question ?? base ?? tool ?? workflow ?? items ?? output ?? values ?? code);
+  return oneLine(
+    instructions ??
+      prompt ??
+      message ??
+      text ??
+      question ??
+      base ??
+      tool ??
+      workflow ??
+      items ??
+      output ??
+      values ??
+      code,
+  );
 }
 
 /** The ports that get a row of their own on the card. */
 export function namedPorts(type: NodeType | undefined): readonly string[] {
-  return type?.ports.filter((port) => port !== 'next') ?? [];
+  return portsOf(type).filter((port) => port !== 'next' && (port !== 'error' || type?.ports.includes('success')));
 }
 
 /** Sizes are computed, not measured, so that a graph can be laid out before it is drawn. */
 export function sizeOf(node: WorkflowNode, type: NodeType | undefined): { width: number; height: number } {
   if (node.type === 'note') {
-    const lines = String(node.config?.text ?? '').split('\n').reduce((sum, line) => sum + Math.ceil((line.length + 1) / 29), 0);
+    const lines = String(node.config?.text ?? '')
+      .split('\n')
+      .reduce((sum, line) => sum + Math.ceil((line.length + 1) / 29), 0);
     return { width: CARD.width, height: Math.max(96, 28 + lines * 19) };
   }
   const rows = namedPorts(type).length;
-  return { width: CARD.width, height: CARD.head + (summaryOf(node) ? CARD.summary : 0) + (rows && rows * CARD.port + 6) };
+  return {
+    width: CARD.width,
+    height: CARD.head + (summaryOf(node) ? CARD.summary : 0) + (rows && rows * CARD.port + 6),
+  };
 }

@@ -16,14 +16,22 @@ export type Drawing = {
 };
 
 /** The canvas's nodes and edges. One that did not change stays the same object, so it is not drawn again. */
-export function useElements({ workflow, catalog, selected, marks, taken }: Drawing): { nodes: CardNode[]; edges: WireEdge[] } {
+export function useElements({ workflow, catalog, selected, marks, taken }: Drawing): {
+  nodes: CardNode[];
+  edges: WireEdge[];
+} {
   const drawn = useRef(new Map<string, CardNode | WireEdge>());
   return useMemo(() => {
     const before = drawn.current;
     drawn.current = new Map();
     const keep = <Element extends CardNode | WireEdge>(element: Element): Element => {
       const old = before.get(element.id) as Element | undefined;
-      const same = old && old.selected === element.selected && old.className === element.className && old.ariaLabel === element.ariaLabel && shallow(old.data, element.data);
+      const same =
+        old &&
+        old.selected === element.selected &&
+        old.className === element.className &&
+        old.ariaLabel === element.ariaLabel &&
+        shallow(old.data, element.data);
       drawn.current.set(element.id, same ? old : element);
       return same ? old : element;
     };

@@ -2,18 +2,35 @@ import type { Json, JsonObject } from '../../support/json.ts';
 import type { NodeType } from '../api/types.ts';
 
 export type Point = { x: number; y: number };
-export type WorkflowNode = { id: string; type: string; name?: string; position?: Point; config?: JsonObject; retry?: Json };
+export type WorkflowNode = {
+  id: string;
+  type: string;
+  name?: string;
+  position?: Point;
+  config?: JsonObject;
+  retry?: Json;
+};
 export type WorkflowEdge = { from: string; port?: string; to: string; label?: string };
 /** A workflow file while it is being drawn. Its configs may be anything; the server says what is wrong with them. */
-export type Workflow = { name: string; description?: string; settings?: JsonObject; nodes: WorkflowNode[]; edges: WorkflowEdge[] };
+export type Workflow = {
+  name: string;
+  description?: string;
+  settings?: JsonObject;
+  nodes: WorkflowNode[];
+  edges: WorkflowEdge[];
+};
 export type Catalog = ReadonlyMap<string, NodeType>;
 /** Where an edge leaves. */
 export type Outlet = { from: string; port: string };
 
 /** A node's ports, `error` last. */
 export function portsOf(type: NodeType | undefined): string[] {
-  if (!type) return [];
-  return type.canFail === false || type.ports.includes('error') ? [...type.ports] : [...type.ports, 'error'];
+  return type?.ports ?? [];
+}
+
+/** The ports by which a node leaves when it succeeds. */
+export function ordinaryPorts(type: NodeType | undefined): string[] {
+  return portsOf(type).filter((port) => port !== 'error');
 }
 
 /** Gives the port by which an edge leaves, also where the file leaves it out. */

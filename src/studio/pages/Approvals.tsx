@@ -17,8 +17,23 @@ export function Approvals({ tab }: { tab?: string }): ReactNode {
   const [, navigate] = useLocation();
   const audit = tab === 'audit';
   return (
-    <Page title="Approvals" about="What waits for a person, and who decided what." actions={audit && <a className="button" href="/api/audit?format=csv" download="audit.csv"><Download />Export as CSV</a>}>
-      <Tabs tabs={['Pending', 'Audit log']} value={audit ? 'Audit log' : 'Pending'} onChange={(name) => navigate(name === 'Pending' ? '/approvals' : '/approvals/audit')} />
+    <Page
+      title="Approvals"
+      about="What waits for a person, and who decided what."
+      actions={
+        audit && (
+          <a className="button" href="/api/audit?format=csv" download="audit.csv">
+            <Download />
+            Export as CSV
+          </a>
+        )
+      }
+    >
+      <Tabs
+        tabs={['Pending', 'Audit log']}
+        value={audit ? 'Audit log' : 'Pending'}
+        onChange={(name) => navigate(name === 'Pending' ? '/approvals' : '/approvals/audit')}
+      />
       {audit ? <Audit /> : <Pending />}
     </Page>
   );
@@ -28,18 +43,33 @@ function Pending(): ReactNode {
   const pending = useApprovals();
   return (
     <Loaded query={pending}>
-      {(approvals) => approvals.length === 0 ? (
-        <div className="card"><Empty icon={ShieldCheck} title="Nothing is waiting">When a run reaches an Approval node, it appears here as well as in its conversation.</Empty></div>
-      ) : (
-        <>
-          <div className="halves">
-            {approvals.map((approval) => (
-              <ApprovalCard key={approval.id} approval={approval} context={<span>{approval.requester && `${approval.requester.name} in `}<Link href={path`/runs/${approval.runId}`}>{approval.workflow}</Link></span>} />
-            ))}
+      {(approvals) =>
+        approvals.length === 0 ? (
+          <div className="card">
+            <Empty icon={ShieldCheck} title="Nothing is waiting">
+              When a run reaches an Approval node, it appears here as well as in its conversation.
+            </Empty>
           </div>
-          <More list={pending} />
-        </>
-      )}
+        ) : (
+          <>
+            <div className="halves">
+              {approvals.map((approval) => (
+                <ApprovalCard
+                  key={approval.id}
+                  approval={approval}
+                  context={
+                    <span>
+                      {approval.requester && `${approval.requester.name} in `}
+                      <Link href={path`/runs/${approval.runId}`}>{approval.workflow}</Link>
+                    </span>
+                  }
+                />
+              ))}
+            </div>
+            <More list={pending} />
+          </>
+        )
+      }
     </Loaded>
   );
 }
@@ -49,13 +79,22 @@ function Audit(): ReactNode {
     <Table
       list={useList<AuditEntry>('/audit')}
       rowKey={(entry) => entry.id}
-      empty={<Empty icon={ScrollText} title="No decisions yet">Every vote is recorded here, and stays after its run is deleted.</Empty>}
+      empty={
+        <Empty icon={ScrollText} title="No decisions yet">
+          Every vote is recorded here, and stays after its run is deleted.
+        </Empty>
+      }
       columns={{
         When: (entry) => <Time at={entry.at} />,
         Action: (entry) => <Status status={entry.action} />,
         By: (entry) => <span title={entry.actor ?? undefined}>{entry.actorName ?? entry.actor}</span>,
-        Workflow: (entry) => (entry.runId ? <Link href={path`/runs/${entry.runId}`}>{entry.workflow}</Link> : entry.workflow),
-        Request: (entry) => <div className="clip" title={entry.message ?? undefined}>{entry.message}</div>,
+        Workflow: (entry) =>
+          entry.runId ? <Link href={path`/runs/${entry.runId}`}>{entry.workflow}</Link> : entry.workflow,
+        Request: (entry) => (
+          <div className="clip" title={entry.message ?? undefined}>
+            {entry.message}
+          </div>
+        ),
         Reason: (entry) => <span className="text">{entry.comment}</span>,
       }}
     />

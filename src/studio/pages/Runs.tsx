@@ -18,25 +18,58 @@ const STATUSES: RunSummary['status'][] = ['queued', 'running', 'waiting', 'compl
 
 export function Runs(): ReactNode {
   const [search, setSearch] = useSearchParams();
-  const filter = { workflow: search.get('workflow') ?? '', status: search.get('status') ?? '', threadId: search.get('threadId') ?? '' };
-  const set = (name: keyof typeof filter) => (value: string) => setSearch(Object.entries({ ...filter, [name]: value.trim() }).filter(([, given]) => given), { replace: true });
+  const filter = {
+    workflow: search.get('workflow') ?? '',
+    status: search.get('status') ?? '',
+    threadId: search.get('threadId') ?? '',
+  };
+  const set = (name: keyof typeof filter) => (value: string) =>
+    setSearch(
+      Object.entries({ ...filter, [name]: value.trim() }).filter(([, given]) => given),
+      { replace: true },
+    );
   const runs = useList<RunSummary>(withQuery('/runs', filter), { refetchInterval: 5000 });
   const workflows = useWorkflows().data ?? [];
   const filtered = Object.values(filter).some(Boolean);
   return (
     <Page title="Runs" about="Every run, newest first.">
       <div className="row wrap">
-        <Select className="fit" aria-label="Workflow" none="All workflows" options={workflows.map(({ slug, name }) => ({ value: slug, label: name }))} value={filter.workflow} onChange={set('workflow')} />
-        <Select className="fit" aria-label="Status" none="Any status" options={STATUSES.map((value) => ({ value, label: sentence(value) }))} value={filter.status} onChange={set('status')} />
+        <Select
+          className="fit"
+          aria-label="Workflow"
+          none="All workflows"
+          options={workflows.map(({ slug, name }) => ({ value: slug, label: name }))}
+          value={filter.workflow}
+          onChange={set('workflow')}
+        />
+        <Select
+          className="fit"
+          aria-label="Status"
+          none="Any status"
+          options={STATUSES.map((value) => ({ value, label: sentence(value) }))}
+          value={filter.status}
+          onChange={set('status')}
+        />
         <SearchInput label="Thread ID" value={filter.threadId} onChange={set('threadId')} />
-        {filtered && <Button look="quiet" onClick={() => setSearch({})}>Clear filters</Button>}
+        {filtered && (
+          <Button look="quiet" onClick={() => setSearch({})}>
+            Clear filters
+          </Button>
+        )}
       </div>
-      <RunTable runs={runs} empty={filtered ? <Empty icon={Activity} title="No run matches these filters" /> : undefined} />
+      <RunTable
+        runs={runs}
+        empty={filtered ? <Empty icon={Activity} title="No run matches these filters" /> : undefined}
+      />
     </Page>
   );
 }
 
-const NO_RUNS = <Empty icon={Activity} title="No runs yet" action={<Link href="/workflows">Open a workflow</Link>}>Test a workflow in the editor, or mention the bot in a channel.</Empty>;
+const NO_RUNS = (
+  <Empty icon={Activity} title="No runs yet" action={<Link href="/workflows">Open a workflow</Link>}>
+    Test a workflow in the editor, or mention the bot in a channel.
+  </Empty>
+);
 
 export function RunTable({ runs, empty = NO_RUNS }: { runs: List<RunSummary>; empty?: ReactNode }): ReactNode {
   return (
@@ -45,10 +78,20 @@ export function RunTable({ runs, empty = NO_RUNS }: { runs: List<RunSummary>; em
       rowKey={(run) => run.id}
       empty={empty}
       columns={{
-        Run: (run) => <><Link href={path`/runs/${run.id}`}>{run.workflow}</Link> <span className="muted small">{run.version === null ? 'draft' : `v${run.version}`}</span></>,
+        Run: (run) => (
+          <>
+            <Link href={path`/runs/${run.id}`}>{run.workflow}</Link>{' '}
+            <span className="muted small">{run.version === null ? 'draft' : `v${run.version}`}</span>
+          </>
+        ),
         Status: (run) => <Status status={run.status} />,
         Input: (run) => <div className="clip">{oneLine(run.input)}</div>,
-        Thread: (run) => run.threadId && <Link href={path`/threads?id=${run.threadId}`} title={run.threadId}>{run.threadId.startsWith('studio:') ? 'Test chat' : sentence(run.platform)}</Link>,
+        Thread: (run) =>
+          run.threadId && (
+            <Link href={path`/threads?id=${run.threadId}`} title={run.threadId}>
+              {run.threadId.startsWith('studio:') ? 'Test chat' : sentence(run.platform)}
+            </Link>
+          ),
         Started: (run) => <Time at={run.createdAt} />,
         Time: runTime,
         Tokens: (run) => run.usage.totalTokens > 0 && run.usage.totalTokens.toLocaleString('en'),

@@ -13,13 +13,31 @@ export function SignIn({ linkError }: { linkError?: Error }): ReactNode {
   const submit = useMutation({ mutationFn: () => signIn({ token: token.trim() }) });
   return (
     <main className="sign-in">
-      <form className="card stack" onSubmit={(event) => { event.preventDefault(); submit.mutate(); }}>
+      <form
+        className="card stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit.mutate();
+        }}
+      >
         <img src={logo} alt="" width={40} height={40} />
         <h1>Sign in to Threadloom</h1>
-        <p className="muted">Open the link that <code>threadloom start</code> printed, get a new one with <code>threadloom sign-in</code>, or paste the admin token.</p>
-        <TextField label="Admin token" type="password" autoComplete="current-password" required value={token} onChange={setToken} />
+        <p className="muted">
+          Open the link that <code>threadloom start</code> printed, get a new one with <code>threadloom sign-in</code>,
+          or paste the admin token.
+        </p>
+        <TextField
+          label="Admin token"
+          type="password"
+          autoComplete="current-password"
+          required
+          value={token}
+          onChange={setToken}
+        />
         <ErrorNotice error={submit.isIdle ? linkError : submit.error} />
-        <Button type="submit" look="primary" busy={submit.isPending}>Sign in</Button>
+        <Button type="submit" look="primary" busy={submit.isPending}>
+          Sign in
+        </Button>
       </form>
     </main>
   );

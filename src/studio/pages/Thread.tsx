@@ -13,11 +13,26 @@ export function Thread(): ReactNode {
   const id = useSearchParams()[0].get('id') || '?';
   const runs = useList<RunSummary>(path`/runs?threadId=${id}&limit=20`, { refetchInterval: 5000 });
   return (
-    <Page title="Conversation" about={<code>{id}</code>} back={<BackLink to="/runs" label="All runs" />} actions={<Link className="button" href={path`/runs?threadId=${id}`}>Show as runs</Link>}>
+    <Page
+      title="Conversation"
+      about={<code>{id}</code>}
+      back={<BackLink to="/runs" label="All runs" />}
+      actions={
+        <Link className="button" href={path`/runs?threadId=${id}`}>
+          Show as runs
+        </Link>
+      }
+    >
       <div className="card conversation">
         <More list={runs} />
         <Loaded query={runs}>
-          {(list) => list.length > 0 ? list.toReversed().map((run) => <Exchange key={run.id} runId={run.id} />) : <Empty icon={MessagesSquare} title="This thread has no runs" />}
+          {(list) =>
+            list.length > 0 ? (
+              list.toReversed().map((run) => <Exchange key={run.id} runId={run.id} />)
+            ) : (
+              <Empty icon={MessagesSquare} title="This thread has no runs" />
+            )
+          }
         </Loaded>
       </div>
     </Page>

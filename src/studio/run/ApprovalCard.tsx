@@ -20,8 +20,22 @@ export function ApprovalCard({ approval, context }: { approval: Approval; contex
   return (
     <article className={`card approval stack tight ${status}`} aria-label={kind === 'ask' ? 'Question' : 'Approval'}>
       <div className="row wrap small muted">
-        <Status status={status}>{status === 'pending' ? (kind === 'ask' ? 'Needs an answer' : 'Needs approval') : kind === 'ask' && status === 'approved' ? 'Answered' : undefined}</Status>
-        {status === 'pending' ? <span>ends <Time at={approval.expiresAt} /></span> : byName && <span>by {byName}</span>}
+        <Status status={status}>
+          {status === 'pending'
+            ? kind === 'ask'
+              ? 'Needs an answer'
+              : 'Needs approval'
+            : kind === 'ask' && status === 'approved'
+              ? 'Answered'
+              : undefined}
+        </Status>
+        {status === 'pending' ? (
+          <span>
+            ends <Time at={approval.expiresAt} />
+          </span>
+        ) : (
+          byName && <span>by {byName}</span>
+        )}
         <span className="grow" />
         {context}
       </div>
@@ -31,7 +45,13 @@ export function ApprovalCard({ approval, context }: { approval: Approval; contex
       {status !== 'pending' && value && <p className="value text">{value}</p>}
       {status === 'pending' && (
         <>
-          {approvers.length > 0 && <p className="hint">In chat, {quorum} of: {approvers.join(', ')}. {votes.length > 0 && `Approved so far by ${votes.map(({ name }) => name).join(', ')}.`} Your decision here is final.</p>}
+          {approvers.length > 0 && (
+            <p className="hint">
+              In chat, {quorum} of: {approvers.join(', ')}.{' '}
+              {votes.length > 0 && `Approved so far by ${votes.map(({ name }) => name).join(', ')}.`} Your decision here
+              is final.
+            </p>
+          )}
           <Controls approval={approval} decide={decide.mutate} busy={decide.isPending} />
         </>
       )}
@@ -45,13 +65,38 @@ function Buttons({ approval, decide, busy }: Props): ReactNode {
   const blocked = busy || (approval.askReason && !comment.trim());
   return (
     <>
-      {edited !== undefined && <textarea aria-label="Text to approve" value={edited} onChange={(event) => setEdited(event.target.value)} />}
+      {edited !== undefined && (
+        <textarea aria-label="Text to approve" value={edited} onChange={(event) => setEdited(event.target.value)} />
+      )}
       {edited === undefined && approval.value !== null && <p className="value text">{approval.value}</p>}
-      <Input aria-label="Reason" placeholder={approval.askReason ? 'Reason' : 'Reason (optional)'} value={comment} onChange={setComment} />
+      <Input
+        aria-label="Reason"
+        placeholder={approval.askReason ? 'Reason' : 'Reason (optional)'}
+        value={comment}
+        onChange={setComment}
+      />
       <div className="row">
-        <Button look="primary" icon={Check} disabled={blocked} onClick={() => decide({ decision: 'approve', comment: comment || undefined, value: edited })}>Approve</Button>
-        <Button look="danger" icon={X} disabled={blocked} onClick={() => decide({ decision: 'reject', comment: comment || undefined })}>Reject</Button>
-        {approval.value !== null && edited === undefined && <Button look="quiet" icon={Pencil} onClick={() => setEdited(approval.value ?? '')}>Edit</Button>}
+        <Button
+          look="primary"
+          icon={Check}
+          disabled={blocked}
+          onClick={() => decide({ decision: 'approve', comment: comment || undefined, value: edited })}
+        >
+          Approve
+        </Button>
+        <Button
+          look="danger"
+          icon={X}
+          disabled={blocked}
+          onClick={() => decide({ decision: 'reject', comment: comment || undefined })}
+        >
+          Reject
+        </Button>
+        {approval.value !== null && edited === undefined && (
+          <Button look="quiet" icon={Pencil} onClick={() => setEdited(approval.value ?? '')}>
+            Edit
+          </Button>
+        )}
       </div>
     </>
   );
@@ -60,12 +105,28 @@ function Buttons({ approval, decide, busy }: Props): ReactNode {
 function Answers({ approval, decide, busy }: Props): ReactNode {
   const [value, setValue] = useState('');
   if (approval.choices?.length) {
-    return <div className="row wrap">{approval.choices.map((choice) => <Button key={choice} disabled={busy} onClick={() => decide({ decision: 'approve', value: choice })}>{choice}</Button>)}</div>;
+    return (
+      <div className="row wrap">
+        {approval.choices.map((choice) => (
+          <Button key={choice} disabled={busy} onClick={() => decide({ decision: 'approve', value: choice })}>
+            {choice}
+          </Button>
+        ))}
+      </div>
+    );
   }
   return (
-    <form className="row" onSubmit={(event) => { event.preventDefault(); decide({ decision: 'approve', value }); }}>
+    <form
+      className="row"
+      onSubmit={(event) => {
+        event.preventDefault();
+        decide({ decision: 'approve', value });
+      }}
+    >
       <Input aria-label="Answer" required value={value} onChange={setValue} />
-      <Button type="submit" look="primary" busy={busy}>Answer</Button>
+      <Button type="submit" look="primary" busy={busy}>
+        Answer
+      </Button>
     </form>
   );
 }

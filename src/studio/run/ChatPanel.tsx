@@ -42,12 +42,20 @@ export function ChatPanel({ thread, inputs, saveDraft, onClose }: Props): ReactN
   const send = useMutation({
     async mutationFn(input: Json) {
       await saveDraft?.();
-      await request('POST', path`/workflows/${thread.slug}/runs`, { input, threadId: thread.id, draft: saveDraft && true });
+      await request('POST', path`/workflows/${thread.slug}/runs`, {
+        input,
+        threadId: thread.id,
+        draft: saveDraft && true,
+      });
     },
   });
   const runs = thread.runs.data?.toReversed();
   return (
-    <Panel title="Test chat" onClose={onClose} actions={<IconButton icon={RotateCcw} label="New conversation" onClick={thread.restart} />}>
+    <Panel
+      title="Test chat"
+      onClose={onClose}
+      actions={<IconButton icon={RotateCcw} label="New conversation" onClick={thread.restart} />}
+    >
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div className="chat-log" role="log" aria-label="Conversation" tabIndex={0}>
         {runs?.length === 0 ? (
@@ -57,7 +65,9 @@ export function ChatPanel({ thread, inputs, saveDraft, onClose }: Props): ReactN
         ) : (
           <div className="conversation">
             <More list={thread.runs} />
-            {runs?.map((run) => <Exchange key={run.id} runId={run.id} />)}
+            {runs?.map((run) => (
+              <Exchange key={run.id} runId={run.id} />
+            ))}
           </div>
         )}
       </div>

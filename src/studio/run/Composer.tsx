@@ -19,7 +19,13 @@ type Props = {
 function schemaOf(inputs: JsonObject[]): Schema {
   const field = ({ name, type = 'string', choices, description, default: fallback }: JsonObject): [string, Schema] => [
     toText(name),
-    { title: toText(name), type: type === 'json' ? undefined : toText(type), enum: Array.isArray(choices) ? choices : undefined, description: toText(description), default: fallback },
+    {
+      title: toText(name),
+      type: type === 'json' ? undefined : toText(type),
+      enum: Array.isArray(choices) ? choices : undefined,
+      description: toText(description),
+      default: fallback,
+    },
   ];
   return { properties: Object.fromEntries(inputs.map(field)) };
 }
@@ -32,11 +38,22 @@ export function Composer({ inputs, busy, error, onSend, children }: Props): Reac
   const send = (): void => {
     if (busy || (declared.length === 0 && !text.trim())) return;
     // A failure is shown through `error`, and what was typed stays.
-    onSend(declared.length > 0 ? (values ?? {}) : text).then(() => setText((now) => (now === text ? '' : now)), () => undefined);
+    onSend(declared.length > 0 ? (values ?? {}) : text).then(
+      () => setText((now) => (now === text ? '' : now)),
+      () => undefined,
+    );
   };
   return (
-    <form className="composer stack tight" onSubmit={(event) => { event.preventDefault(); send(); }}>
-      {declared.length > 0 ? <Form flat schema={schemaOf(declared)} value={values} onChange={setValues} /> : (
+    <form
+      className="composer stack tight"
+      onSubmit={(event) => {
+        event.preventDefault();
+        send();
+      }}
+    >
+      {declared.length > 0 ? (
+        <Form flat schema={schemaOf(declared)} value={values} onChange={setValues} />
+      ) : (
         <textarea
           // biome-ignore lint/a11y/noAutofocus: the panel is opened in order to type here
           autoFocus
@@ -54,7 +71,9 @@ export function Composer({ inputs, busy, error, onSend, children }: Props): Reac
       <ErrorNotice error={error} />
       <div className="actions">
         {children}
-        <Button type="submit" look="primary" icon={SendHorizontal} busy={busy}>Send</Button>
+        <Button type="submit" look="primary" icon={SendHorizontal} busy={busy}>
+          Send
+        </Button>
       </div>
     </form>
   );

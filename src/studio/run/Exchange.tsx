@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { toText } from '../../support/json.ts';
 import { path } from '../api/client.ts';
 import { FailureNotice } from '../trace/StepDetails.tsx';
 import { count } from '../ui/format.ts';
@@ -10,7 +11,6 @@ import { Value } from '../ui/Value.tsx';
 import { ApprovalCard } from './ApprovalCard.tsx';
 import { Post } from './Post.tsx';
 import { useLiveRun } from './use-run.ts';
-import { toText } from '../../support/json.ts';
 
 /** One run as part of a conversation: what was sent, then everything that the bot showed. */
 export function Exchange({ runId }: { runId: string }): ReactNode {
@@ -21,7 +21,8 @@ export function Exchange({ runId }: { runId: string }): ReactNode {
         const approvals = new Map(run.approvals.map((approval) => [approval.id, approval]));
         const lastPost = run.steps.findLast((step) => step.posts?.length)?.posts?.at(-1);
         const isFile = lastPost?.files?.some(({ id }) => toText(run.output).includes(id));
-        const showsOutput = run.status === 'completed' && toText(run.output) !== '' && toText(run.output) !== lastPost?.text && !isFile;
+        const showsOutput =
+          run.status === 'completed' && toText(run.output) !== '' && toText(run.output) !== lastPost?.text && !isFile;
         return (
           <>
             <div className="bubble mine">
@@ -35,7 +36,14 @@ export function Exchange({ runId }: { runId: string }): ReactNode {
               return approval ? [...posts, <ApprovalCard key={approval.id} approval={approval} />] : posts;
             })}
             {preview && <Post text={preview} />}
-            {showsOutput && (typeof run.output === 'object' ? <div className="bubble"><Value value={run.output} /></div> : <Post text={toText(run.output)} />)}
+            {showsOutput &&
+              (typeof run.output === 'object' ? (
+                <div className="bubble">
+                  <Value value={run.output} />
+                </div>
+              ) : (
+                <Post text={toText(run.output)} />
+              ))}
             {run.error && <FailureNotice error={run.error} />}
             <div className="row small muted">
               <Status status={run.status} />

@@ -8,15 +8,27 @@ type Attachment = { id: string; name: string; mediaType: string; size: number };
 /** A stored file. Its address is built from its id, so run data cannot point the browser elsewhere. */
 export function StoredFile({ id, name, mediaType, size }: Attachment): ReactNode {
   const url = `/api/files/${encodeURIComponent(id)}`;
-  return mediaType.startsWith('image/') ? <img className="picture" src={url} alt={name} /> : <a href={url} download={name}>{name} ({bytes(size)})</a>;
+  return mediaType.startsWith('image/') ? (
+    <img className="picture" src={url} alt={name} />
+  ) : (
+    <a href={url} download={name}>
+      {name} ({bytes(size)})
+    </a>
+  );
 }
 
 /** One message of the bot. */
 export function Post({ text, files = [] }: { text: string; files?: Attachment[] }): ReactNode {
   return (
     <div className="bubble stack tight">
-      {text && <Suspense fallback={<p className="text">{text}</p>}><Markdown text={text} /></Suspense>}
-      {files.map((file) => <StoredFile key={file.id} {...file} />)}
+      {text && (
+        <Suspense fallback={<p className="text">{text}</p>}>
+          <Markdown text={text} />
+        </Suspense>
+      )}
+      {files.map((file) => (
+        <StoredFile key={file.id} {...file} />
+      ))}
     </div>
   );
 }

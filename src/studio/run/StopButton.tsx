@@ -7,5 +7,11 @@ import { Button } from '../ui/Button.tsx';
 
 export function StopButton({ run }: { run: RunSummary }): ReactNode {
   const stop = useAction(() => request('POST', path`/runs/${run.id}/cancel`));
-  return !run.finishedAt && <Button look="danger" icon={Square} busy={stop.isPending} onClick={() => stop.mutate()}>Stop</Button>;
+  return (
+    !run.finishedAt && (
+      <Button look="danger" icon={Square} busy={stop.isPending} onClick={() => stop.mutate()}>
+        Stop
+      </Button>
+    )
+  );
 }

@@ -7,7 +7,12 @@ import { isActive } from '../trace/steps.ts';
 const FRAME_MS = 60;
 const WAITING_POLL_MS = 3000;
 
-export function runQuery(id: string | undefined): { queryKey: string[]; queryFn(): Promise<Run>; enabled: boolean; structuralSharing: false } {
+export function runQuery(id: string | undefined): {
+  queryKey: string[];
+  queryFn(): Promise<Run>;
+  enabled: boolean;
+  structuralSharing: false;
+} {
   const at = path`/runs/${id ?? ''}`;
   return { queryKey: [at], queryFn: () => get<Run>(at), enabled: id !== undefined, structuralSharing: false };
 }
@@ -38,7 +43,10 @@ export function useLiveRun(id: string): { query: UseQueryResult<Run>; preview: s
       if (arrived.size === 0) return;
       queries.setQueryData<Run>(queryKey, (run) => {
         if (!run || !isActive(run.status)) return run;
-        return { ...run, steps: [...new Map([...run.steps.map((step) => [step.key, step] as const), ...arrived]).values()] };
+        return {
+          ...run,
+          steps: [...new Map([...run.steps.map((step) => [step.key, step] as const), ...arrived]).values()],
+        };
       });
       arrived.clear();
     };

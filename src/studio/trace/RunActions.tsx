@@ -13,8 +13,16 @@ import { SelectField } from '../ui/inputs.tsx';
 export function RunActions({ run }: { run: Run }): ReactNode {
   return (
     <>
-      {run.threadId && <Link className="button" href={path`/threads?id=${run.threadId}`}><MessagesSquare />Conversation</Link>}
-      <Link className="button" href={path`/workflows/${run.workflow}`}><Pencil />Edit workflow</Link>
+      {run.threadId && (
+        <Link className="button" href={path`/threads?id=${run.threadId}`}>
+          <MessagesSquare />
+          Conversation
+        </Link>
+      )}
+      <Link className="button" href={path`/workflows/${run.workflow}`}>
+        <Pencil />
+        Edit workflow
+      </Link>
       <StopButton run={run} />
       {run.status !== 'completed' && <RetryButton run={run} />}
     </>
@@ -26,7 +34,9 @@ export function RetryButton({ run, fromStep }: { run: Run; fromStep?: string }):
   return (
     run.finishedAt && (
       <div>
-        <Button icon={RotateCcw} onClick={() => setAsking(true)}>{fromStep ? 'Retry from here' : 'Retry'}</Button>
+        <Button icon={RotateCcw} onClick={() => setAsking(true)}>
+          {fromStep ? 'Retry from here' : 'Retry'}
+        </Button>
         {asking && <RetryDialog run={run} fromStep={fromStep} onClose={() => setAsking(false)} />}
       </div>
     )
@@ -37,15 +47,36 @@ function RetryDialog({ run, fromStep, onClose }: { run: Run; fromStep?: string; 
   const [, navigate] = useLocation();
   const [version, setVersion] = useState('');
   const saved = useGet<SavedWorkflow>(path`/workflows/${run.workflow}`).data;
-  const others = [...new Set([saved?.publishedVersion, saved?.version])].filter((number) => number && number !== run.version);
+  const others = [...new Set([saved?.publishedVersion, saved?.version])].filter(
+    (number) => number && number !== run.version,
+  );
   const retry = async (): Promise<void> => {
-    const { id } = await request<RunSummary>('POST', path`/runs/${run.id}/retry`, { fromStep, version: Number(version) || undefined });
+    const { id } = await request<RunSummary>('POST', path`/runs/${run.id}/retry`, {
+      fromStep,
+      version: Number(version) || undefined,
+    });
     navigate(path`/runs/${id}`);
   };
   return (
-    <FormDialog title={fromStep ? 'Retry from this step' : 'Retry from where it stopped'} action="Retry" onSubmit={retry} onClose={onClose}>
-      <p>A new run takes over the earlier steps and executes the rest again{run.platform === 'api' ? '.' : ', replying in the same conversation.'}</p>
-      {others.length > 0 && <SelectField label="Run on" none="The same version as before" options={others.map((number) => ({ value: String(number), label: `Version ${number}` }))} value={version} onChange={setVersion} />}
+    <FormDialog
+      title={fromStep ? 'Retry from this step' : 'Retry from where it stopped'}
+      action="Retry"
+      onSubmit={retry}
+      onClose={onClose}
+    >
+      <p>
+        A new run takes over the earlier steps and executes the rest again
+        {run.platform === 'api' ? '.' : ', replying in the same conversation.'}
+      </p>
+      {others.length > 0 && (
+        <SelectField
+          label="Run on"
+          none="The same version as before"
+          options={others.map((number) => ({ value: String(number), label: `Version ${number}` }))}
+          value={version}
+          onChange={setVersion}
+        />
+      )}
     </FormDialog>
   );
 }

@@ -24,9 +24,19 @@ export function RunOverview({ run }: { run: Run }): ReactNode {
           }}
         />
         {run.error && <FailureNotice error={run.error} />}
-        {run.approvals.filter(({ status }) => status === 'pending').map((approval) => <ApprovalCard key={approval.id} approval={approval} />)}
-        <Part title="Input"><Value value={run.input} /></Part>
-        {run.status === 'completed' && <Part title="Output"><Value value={run.output} /></Part>}
+        {run.approvals
+          .filter(({ status }) => status === 'pending')
+          .map((approval) => (
+            <ApprovalCard key={approval.id} approval={approval} />
+          ))}
+        <Part title="Input">
+          <Value value={run.input} />
+        </Part>
+        {run.status === 'completed' && (
+          <Part title="Output">
+            <Value value={run.output} />
+          </Part>
+        )}
         <p className="hint">Select a step to see what went in and out. Run {run.id}</p>
       </div>
     </Panel>

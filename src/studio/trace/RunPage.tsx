@@ -4,7 +4,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { path } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
 import { useCatalog } from '../api/resources.ts';
-import type { Run, RunDefinition } from '../api/types.ts';
+import type { Run } from '../api/types.ts';
 import { asWorkflow } from '../editor/edits.ts';
 import { GraphView } from '../graph/GraphView.tsx';
 import type { Catalog } from '../graph/workflow.ts';
@@ -23,12 +23,16 @@ export default function RunPage({ id }: { id: string }): ReactNode {
   const { query } = useLiveRun(id);
   const catalog = useCatalog();
   useTitle('Run');
-  return <Loaded query={query}>{(run) => <Loaded query={catalog}>{(types) => <Trace run={run} catalog={types} />}</Loaded>}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {(run) => <Loaded query={catalog}>{(types) => <Trace run={run} catalog={types} />}</Loaded>}
+    </Loaded>
+  );
 }
 
 function Trace({ run, catalog }: { run: Run; catalog: Catalog }): ReactNode {
-  const file = useGet<RunDefinition>(path`/runs/${run.id}/definition`, { staleTime: 'static' });
-  const workflow = useMemo(() => file.data && asWorkflow(file.data.definition), [file.data]);
+  const file = useGet<unknown>(path`/runs/${run.id}/definition`, { staleTime: 'static' });
+  const workflow = useMemo(() => (file.data ? asWorkflow(file.data) : undefined), [file.data]);
   const own = useMemo(() => ownSteps(run.steps), [run]);
   const [selected, setSelected] = useState(() => (run.error ? own.findLast((step) => step.error)?.key : undefined));
   const step = run.steps.find(({ key }) => key === selected);
@@ -54,10 +58,23 @@ function Trace({ run, catalog }: { run: Run; catalog: Catalog }): ReactNode {
         <div className="trace">
           <section className="canvas" aria-label="Path">
             <Loaded query={{ ...file, data: workflow }}>
-              {(drawn) => <GraphView workflow={drawn} catalog={catalog} marks={marks} taken={taken} selected={step?.nodeId} onSelect={(nodeId) => setSelected(own.findLast((other) => other.nodeId === nodeId)?.key)} />}
+              {(drawn) => (
+                <GraphView
+                  workflow={drawn}
+                  catalog={catalog}
+                  marks={marks}
+                  taken={taken}
+                  selected={step?.nodeId}
+                  onSelect={(nodeId) => setSelected(own.findLast((other) => other.nodeId === nodeId)?.key)}
+                />
+              )}
             </Loaded>
           </section>
-          {run.steps.length > 0 ? <Waterfall run={run} catalog={catalog} names={names} selected={selected} onSelect={setSelected} /> : <Empty icon={Clock} title="No step has run" />}
+          {run.steps.length > 0 ? (
+            <Waterfall run={run} catalog={catalog} names={names} selected={selected} onSelect={setSelected} />
+          ) : (
+            <Empty icon={Clock} title="No step has run" />
+          )}
         </div>
         {step ? (
           <Panel title={stepTitle(step, names)} onClose={() => setSelected(undefined)}>
@@ -67,7 +84,9 @@ function Trace({ run, catalog }: { run: Run; catalog: Catalog }): ReactNode {
               <StepDetails key={step.key} step={step} />
             </div>
           </Panel>
-        ) : <RunOverview run={run} />}
+        ) : (
+          <RunOverview run={run} />
+        )}
       </div>
     </>
   );

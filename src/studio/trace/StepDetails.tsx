@@ -13,18 +13,31 @@ const CLASSES: Record<string, string> = {
   fatal: 'Trying again would not help until its cause is mended.',
 };
 
-export function FailureNotice({ error, children }: { error: { class: string; message: string }; children?: ReactNode }): ReactNode {
+export function FailureNotice({
+  error,
+  children,
+}: {
+  error: { class: string; message: string };
+  children?: ReactNode;
+}): ReactNode {
   return (
     <Notice tone="bad">
       <p className="text">{error.message}</p>
-      <p className="small muted"><strong>{error.class}</strong> · {CLASSES[error.class]}</p>
+      <p className="small muted">
+        <strong>{error.class}</strong> · {CLASSES[error.class]}
+      </p>
       {children}
     </Notice>
   );
 }
 
 export function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return <section className="stack tight" aria-label={title}><h3>{title}</h3>{children}</section>;
+  return (
+    <section className="stack tight" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
 }
 
 export function StepDetails({ step }: { step: Step }): ReactNode {
@@ -36,26 +49,45 @@ export function StepDetails({ step }: { step: Step }): ReactNode {
           Status: <Status status={step.status} />,
           Time: step.durationMs === null ? undefined : duration(step.durationMs),
           Attempts: step.attempts,
-          Tokens: usage && `${usage.inputTokens.toLocaleString('en')} in, ${usage.outputTokens.toLocaleString('en')} out`,
+          Tokens:
+            usage && `${usage.inputTokens.toLocaleString('en')} in, ${usage.outputTokens.toLocaleString('en')} out`,
           'Left by': step.port === 'next' ? undefined : step.port,
         }}
       />
       {step.reused && <p className="hint">Taken over from the earlier run, not executed again.</p>}
       {step.error && <FailureNotice error={step.error} />}
-      <Part title="Input"><Value value={step.input} /></Part>
-      {step.output !== undefined && <Part title="Output"><Value value={step.output} /></Part>}
-      {posts.length > 0 && <Part title="Posted">{posts.map((post) => <Post key={JSON.stringify(post)} {...post} />)}</Part>}
+      <Part title="Input">
+        <Value value={step.input} />
+      </Part>
+      {step.output !== undefined && (
+        <Part title="Output">
+          <Value value={step.output} />
+        </Part>
+      )}
+      {posts.length > 0 && (
+        <Part title="Posted">
+          {posts.map((post) => (
+            <Post key={JSON.stringify(post)} {...post} />
+          ))}
+        </Part>
+      )}
       {failures.length > 0 && (
         <Part title="Failed attempts">
           <ol className="failures">
             {failures.map((failure, index) => (
               // biome-ignore lint/suspicious/noArrayIndexKey: attempts are only ever appended
-              <li key={index}><span className="badge bad">{failure.class}</span> {failure.label} {failure.message}</li>
+              <li key={index}>
+                <span className="badge bad">{failure.class}</span> {failure.label} {failure.message}
+              </li>
             ))}
           </ol>
         </Part>
       )}
-      {logs.length > 0 && <Part title="Log"><pre>{logs.join('\n')}</pre></Part>}
+      {logs.length > 0 && (
+        <Part title="Log">
+          <pre>{logs.join('\n')}</pre>
+        </Part>
+      )}
     </div>
   );
 }

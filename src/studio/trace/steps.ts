@@ -5,7 +5,6 @@ import { duration, sentence } from '../ui/format.ts';
 export const isActive = (status: string): boolean => status === 'queued' || status === 'running';
 export const isOpen = (status: string): boolean => isActive(status) || status === 'waiting';
 
-
 /** The steps of the run's own nodes, without those inside agents and called workflows. */
 export function ownSteps(steps: Step[]): Step[] {
   const byKey = new Map(steps.map((step) => [step.key, step]));
@@ -26,7 +25,9 @@ export function pathOf(run: Run): { marks: Map<string, Mark>; taken: Set<string>
     const text = status === 'completed' ? duration(step.durationMs ?? 0) : sentence(status);
     marks.set(nodeId, { status, statusText: steps.length > 1 ? `${text} ×${steps.length}` : text });
   }
-  const taken = new Set(own.flatMap((step) => (step.status === 'completed' || step.port ? `${step.nodeId}>${step.port ?? 'next'}` : [])));
+  const taken = new Set(
+    own.flatMap((step) => (step.status === 'completed' || step.port ? `${step.nodeId}>${step.port ?? 'next'}` : [])),
+  );
   // A loop's step ends by its exit; that the body was entered shows in the steps inside it.
   const parents = new Set(own.map((step) => step.parent));
   for (const step of own) if (parents.has(step.key)) taken.add(`${step.nodeId}>each`);
@@ -34,7 +35,15 @@ export function pathOf(run: Run): { marks: Map<string, Mark>; taken: Set<string>
 }
 
 /** A line of the waterfall: a step, or one pass of a loop. */
-export type Span = { key: string; step?: Step; pass?: number; status: Step['status']; start: number; end: number; children: Span[] };
+export type Span = {
+  key: string;
+  step?: Step;
+  pass?: number;
+  status: Step['status'];
+  start: number;
+  end: number;
+  children: Span[];
+};
 
 export function spanTree(steps: Step[], now: number): Span[] {
   const spans = new Map<string, Span>();

@@ -16,7 +16,11 @@ export function Button({ look, icon: Icon, busy, disabled, children, ...rest }: 
   );
 }
 
-export function IconButton({ icon: Icon, label, ...rest }: ComponentProps<'button'> & { icon: LucideIcon; label: string }): ReactNode {
+export function IconButton({
+  icon: Icon,
+  label,
+  ...rest
+}: ComponentProps<'button'> & { icon: LucideIcon; label: string }): ReactNode {
   return (
     <button type="button" className="button quiet icon" aria-label={label} title={label} {...rest}>
       <Icon />

@@ -11,7 +11,13 @@ export function DeleteButton({ what, consequence, onDelete }: Props): ReactNode 
     <>
       <IconButton icon={Trash2} label={`Delete ${what}`} onClick={() => setAsking(true)} />
       {asking && (
-        <FormDialog title={`Delete ${what}?`} action="Delete" danger onSubmit={onDelete} onClose={() => setAsking(false)}>
+        <FormDialog
+          title={`Delete ${what}?`}
+          action="Delete"
+          danger
+          onSubmit={onDelete}
+          onClose={() => setAsking(false)}
+        >
           <p>{consequence}</p>
         </FormDialog>
       )}

@@ -17,9 +17,16 @@ export function Dialog({ title, wide, onClose, children }: Props): ReactNode {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} className={wide ? 'wide nokey' : 'nokey'} aria-labelledby={id} onClose={(event) => event.target === ref.current && onClose()}>
+    <dialog
+      ref={ref}
+      className={wide ? 'wide nokey' : 'nokey'}
+      aria-labelledby={id}
+      onClose={(event) => event.target === ref.current && onClose()}
+    >
       <header className="row">
-        <h2 id={id} className="grow">{title}</h2>
+        <h2 id={id} className="grow">
+          {title}
+        </h2>
         <IconButton icon={X} label="Close" onClick={onClose} />
       </header>
       <div className="dialog-body stack">{children}</div>
@@ -46,7 +53,9 @@ export function FormDialog({ action, danger, disabled, onSubmit, children, ...di
         <ErrorNotice error={submit.error} />
         <div className="actions">
           <Button onClick={dialog.onClose}>Cancel</Button>
-          <Button type="submit" look={danger ? 'danger' : 'primary'} busy={submit.isPending} disabled={disabled}>{action}</Button>
+          <Button type="submit" look={danger ? 'danger' : 'primary'} busy={submit.isPending} disabled={disabled}>
+            {action}
+          </Button>
         </div>
       </form>
     </Dialog>

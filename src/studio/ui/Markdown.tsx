@@ -3,7 +3,13 @@ import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 
 function Outside({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
-  return href ? <a href={href} title={href} target="_blank" rel="noreferrer noopener">{children}</a> : children;
+  return href ? (
+    <a href={href} title={href} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  ) : (
+    children
+  );
 }
 
 const components: Components = {
@@ -14,5 +20,11 @@ const components: Components = {
 
 /** Markdown as React elements. HTML in it is shown as text. */
 export default function Markdown({ text }: { text: string }): ReactNode {
-  return <div className="markdown"><ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>{text}</ReactMarkdown></div>;
+  return (
+    <div className="markdown">
+      <ReactMarkdown remarkPlugins={[remarkGfm]} components={components}>
+        {text}
+      </ReactMarkdown>
+    </div>
+  );
 }

@@ -19,12 +19,21 @@ export function Menu({ label, items }: { label: string; items: (MenuItem | false
         }}
       />
       <div id={id} popover="auto" className="menu" style={place}>
-        {items.filter((item) => item !== false).map(({ label, icon: Icon, danger, onSelect }) => (
-          <button key={label} type="button" className={danger ? 'danger' : undefined} popoverTarget={id} popoverTargetAction="hide" onClick={onSelect}>
-            <Icon />
-            {label}
-          </button>
-        ))}
+        {items
+          .filter((item) => item !== false)
+          .map(({ label, icon: Icon, danger, onSelect }) => (
+            <button
+              key={label}
+              type="button"
+              className={danger ? 'danger' : undefined}
+              popoverTarget={id}
+              popoverTargetAction="hide"
+              onClick={onSelect}
+            >
+              <Icon />
+              {label}
+            </button>
+          ))}
       </div>
     </>
   );

@@ -10,7 +10,11 @@ export function useTitle(title: string): void {
 }
 
 export function BackLink({ to, label }: { to: string; label: string }): ReactNode {
-  return <Link href={to} className="button quiet icon" aria-label={label} title={label}><ArrowLeft /></Link>;
+  return (
+    <Link href={to} className="button quiet icon" aria-label={label} title={label}>
+      <ArrowLeft />
+    </Link>
+  );
 }
 
 type Props = { title: string; about?: ReactNode; actions?: ReactNode; children: ReactNode };
@@ -48,7 +52,13 @@ export function Section({ title, about, actions, children }: Props): ReactNode {
 }
 
 /** A column beside the canvas. */
-export function Panel({ title, icon, actions, onClose, children }: Omit<Props, 'about'> & { icon?: ReactNode; onClose?(): void }): ReactNode {
+export function Panel({
+  title,
+  icon,
+  actions,
+  onClose,
+  children,
+}: Omit<Props, 'about'> & { icon?: ReactNode; onClose?(): void }): ReactNode {
   return (
     <aside className="panel nokey" aria-label={title}>
       <header className="row">
@@ -65,9 +75,16 @@ export function Panel({ title, icon, actions, onClose, children }: Omit<Props, '
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="facts">
-      {Object.entries(facts).map(([name, value]) => value !== undefined && value !== null && (
-        <div key={name}><dt>{name}</dt><dd>{value}</dd></div>
-      ))}
+      {Object.entries(facts).map(
+        ([name, value]) =>
+          value !== undefined &&
+          value !== null && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
     </dl>
   );
 }

@@ -19,5 +19,10 @@ export function statusLook(status: string): { tone: Tone | ''; icon: ReactNode }
 
 export function Status({ status, children }: { status: string; children?: ReactNode }): ReactNode {
   const { tone, icon } = statusLook(status);
-  return <span className={`badge ${tone}`}>{icon}{children ?? sentence(status)}</span>;
+  return (
+    <span className={`badge ${tone}`}>
+      {icon}
+      {children ?? sentence(status)}
+    </span>
+  );
 }

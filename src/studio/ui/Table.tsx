@@ -16,24 +16,40 @@ export function Table<Row>({ list, columns, actions, rowKey, empty }: Props<Row>
     <>
       <div className="card table">
         <Loaded query={list}>
-          {(rows) => rows.length === 0 ? empty : (
-            <table>
-              <thead>
-                <tr>
-                  {Object.keys(columns).map((name) => <th key={name}>{name}</th>)}
-                  {actions && <th><span className="unseen">Actions</span></th>}
-                </tr>
-              </thead>
-              <tbody>
-                {rows.map((row) => (
-                  <tr key={rowKey(row)}>
-                    {Object.entries(columns).map(([name, cell]) => <td key={name}>{cell(row)}</td>)}
-                    {actions && <td><div className="actions">{actions(row)}</div></td>}
+          {(rows) =>
+            rows.length === 0 ? (
+              empty
+            ) : (
+              <table>
+                <thead>
+                  <tr>
+                    {Object.keys(columns).map((name) => (
+                      <th key={name}>{name}</th>
+                    ))}
+                    {actions && (
+                      <th>
+                        <span className="unseen">Actions</span>
+                      </th>
+                    )}
                   </tr>
-                ))}
-              </tbody>
-            </table>
-          )}
+                </thead>
+                <tbody>
+                  {rows.map((row) => (
+                    <tr key={rowKey(row)}>
+                      {Object.entries(columns).map(([name, cell]) => (
+                        <td key={name}>{cell(row)}</td>
+                      ))}
+                      {actions && (
+                        <td>
+                          <div className="actions">{actions(row)}</div>
+                        </td>
+                      )}
+                    </tr>
+                  ))}
+                </tbody>
+              </table>
+            )
+          }
         </Loaded>
       </div>
       <More list={list} />
@@ -42,5 +58,11 @@ export function Table<Row>({ list, columns, actions, rowKey, empty }: Props<Row>
 }
 
 export function More({ list }: { list: List<unknown> }): ReactNode {
-  return list.hasNextPage && <Button busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>Show more</Button>;
+  return (
+    list.hasNextPage && (
+      <Button busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
+        Show more
+      </Button>
+    )
+  );
 }

@@ -1,6 +1,10 @@
 import type { ReactNode } from 'react';
 
-const UNITS = [['day', 86_400_000], ['hour', 3_600_000], ['minute', 60_000]] as const;
+const UNITS = [
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+] as const;
 const relative = new Intl.RelativeTimeFormat('en', { numeric: 'auto' });
 
 export function Time({ at }: { at: string | number }): ReactNode {

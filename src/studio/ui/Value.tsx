@@ -7,7 +7,9 @@ const ENTRY_PAGE = 50;
 
 /** Run data as a tree of plain text. Large values are shown a page at a time. */
 export function Value({ value }: { value: unknown }): ReactNode {
-  return <div className="value">{hasEntries(value) ? <Entries value={value} depth={0} /> : <Leaf value={value} />}</div>;
+  return (
+    <div className="value">{hasEntries(value) ? <Entries value={value} depth={0} /> : <Leaf value={value} />}</div>
+  );
 }
 
 function hasEntries(value: unknown): value is object {
@@ -22,7 +24,11 @@ function Leaf({ value }: { value: unknown }): ReactNode {
   return (
     <span className="text">
       {text.slice(0, shown)}
-      {text.length > shown && <Button look="add" onClick={() => setShown(shown * 8)}>Show more</Button>}
+      {text.length > shown && (
+        <Button look="add" onClick={() => setShown(shown * 8)}>
+          Show more
+        </Button>
+      )}
     </span>
   );
 }
@@ -34,10 +40,22 @@ function Entries({ value, depth }: { value: object; depth: number }): ReactNode 
     <ul>
       {entries.slice(0, shown).map(([key, item]) => (
         <li key={key}>
-          {hasEntries(item) ? <Branch name={key} value={item} depth={depth} /> : <><span className="key">{key}</span> <Leaf value={item} /></>}
+          {hasEntries(item) ? (
+            <Branch name={key} value={item} depth={depth} />
+          ) : (
+            <>
+              <span className="key">{key}</span> <Leaf value={item} />
+            </>
+          )}
         </li>
       ))}
-      {entries.length > shown && <li><Button look="add" onClick={() => setShown(shown * 4)}>Show more</Button></li>}
+      {entries.length > shown && (
+        <li>
+          <Button look="add" onClick={() => setShown(shown * 4)}>
+            Show more
+          </Button>
+        </li>
+      )}
     </ul>
   );
 }
@@ -46,8 +64,13 @@ function Branch({ name, value, depth }: { name: string; value: object; depth: nu
   const size = Object.keys(value).length;
   const [open, setOpen] = useState(depth < 2 && size <= 8);
   return (
-    <details open={open} onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}>
-      <summary><span className="key">{name}</span> {count(size, Array.isArray(value) ? 'item' : 'field')}</summary>
+    <details
+      open={open}
+      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
+    >
+      <summary>
+        <span className="key">{name}</span> {count(size, Array.isArray(value) ? 'item' : 'field')}
+      </summary>
       {open && <Entries value={value} depth={depth + 1} />}
     </details>
   );

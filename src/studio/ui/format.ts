@@ -1,6 +1,10 @@
 /** `maxRetries` and `max_retries` become "Max retries". */
 export function sentence(name: string): string {
-  const words = name.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[_-]/g, ' ').toLowerCase().replace(/\b(url|http|mcp|json|pii|api|id)(s?)\b/g, (_, short, plural) => short.toUpperCase() + plural);
+  const words = name
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .replace(/[_-]/g, ' ')
+    .toLowerCase()
+    .replace(/\b(url|http|mcp|json|pii|api|id)(s?)\b/g, (_, short, plural) => short.toUpperCase() + plural);
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
@@ -29,7 +33,13 @@ export function oneLine(value: unknown, depth = 0): string {
 }
 
 export function slugOf(name: string): string {
-  return name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase().replace(/[^a-z0-9]+/g, '-').slice(0, 60).replace(/^-|-$/g, '');
+  return name
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, 60)
+    .replace(/^-|-$/g, '');
 }
 
 export function runTime({ createdAt, finishedAt }: { createdAt: string; finishedAt: string | null }): string | null {

@@ -10,7 +10,9 @@ export function Field({ label, hint, children }: Labelled & { children(id: strin
   const id = useId();
   return (
     <div className="field">
-      <label className="label" htmlFor={id}>{label}</label>
+      <label className="label" htmlFor={id}>
+        {label}
+      </label>
       {children(id)}
       {hint && <p className="hint">{hint}</p>}
     </div>
@@ -22,10 +24,15 @@ export function Input({ onChange, ...rest }: Text & Bare<'input'>): ReactNode {
 }
 
 export function TextField({ label, hint, ...rest }: Labelled & Text & Bare<'input'>): ReactNode {
-  return <Field label={label} hint={hint}>{(id) => <Input id={id} {...rest} />}</Field>;
+  return (
+    <Field label={label} hint={hint}>
+      {(id) => <Input id={id} {...rest} />}
+    </Field>
+  );
 }
 
-type SelectProps = Text & Bare<'select'> & { options: readonly Option[]; /** The label of the empty choice. */ none?: string };
+type SelectProps = Text &
+  Bare<'select'> & { options: readonly Option[] /** The label of the empty choice. */; none?: string };
 
 export function Select({ options, none, value, onChange, ...rest }: SelectProps): ReactNode {
   const choices = options.map((option) => (typeof option === 'string' ? { value: option, label: option } : option));
@@ -34,16 +41,32 @@ export function Select({ options, none, value, onChange, ...rest }: SelectProps)
   return (
     <select value={value} onChange={(event) => onChange(event.target.value)} {...rest}>
       {none !== undefined && <option value="">{none}</option>}
-      {choices.map((choice) => <option key={choice.value} value={choice.value}>{choice.label}</option>)}
+      {choices.map((choice) => (
+        <option key={choice.value} value={choice.value}>
+          {choice.label}
+        </option>
+      ))}
     </select>
   );
 }
 
 export function SelectField({ label, hint, ...rest }: Labelled & SelectProps): ReactNode {
-  return <Field label={label} hint={hint}>{(id) => <Select id={id} {...rest} />}</Field>;
+  return (
+    <Field label={label} hint={hint}>
+      {(id) => <Select id={id} {...rest} />}
+    </Field>
+  );
 }
 
-export function Checkbox({ label, checked, onChange }: { label: string; checked: boolean; onChange(checked: boolean): void }): ReactNode {
+export function Checkbox({
+  label,
+  checked,
+  onChange,
+}: {
+  label: string;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}): ReactNode {
   return (
     <label className="row label">
       <input type="checkbox" checked={checked} onChange={(event) => onChange(event.target.checked)} />
@@ -61,10 +84,22 @@ export function SearchInput({ label, ...rest }: { label: string } & Text & Bare<
   );
 }
 
-export function Tabs<Name extends string>({ tabs, value, onChange }: { tabs: readonly Name[]; value: Name; onChange(tab: Name): void }): ReactNode {
+export function Tabs<Name extends string>({
+  tabs,
+  value,
+  onChange,
+}: {
+  tabs: readonly NoInfer<Name>[];
+  value: Name;
+  onChange(tab: NoInfer<Name>): void;
+}): ReactNode {
   return (
     <div className="tabs">
-      {tabs.map((tab) => <button key={tab} type="button" aria-pressed={tab === value} onClick={() => onChange(tab)}>{tab}</button>)}
+      {tabs.map((tab) => (
+        <button key={tab} type="button" aria-pressed={tab === value} onClick={() => onChange(tab)}>
+          {tab}
+        </button>
+      ))}
     </div>
   );
 }

@@ -22,15 +22,31 @@ export function ErrorNotice({ error }: { error: Error | null | undefined }): Rea
   return (
     <Notice tone="bad">
       <p className="text">{error.message}</p>
-      {lines.map((line) => <p key={line} className="small">{line}</p>)}
+      {lines.map((line) => (
+        <p key={line} className="small">
+          {line}
+        </p>
+      ))}
     </Notice>
   );
 }
 
-export function Empty({ icon: Icon, title, children, action }: { icon: LucideIcon; title: string; children?: ReactNode; action?: ReactNode }): ReactNode {
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+  action,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+  action?: ReactNode;
+}): ReactNode {
   return (
     <div className="empty">
-      <span className="tile"><Icon /></span>
+      <span className="tile">
+        <Icon />
+      </span>
       <strong>{title}</strong>
       {children && <p>{children}</p>}
       {action}
@@ -54,7 +70,11 @@ export function Loaded<Data>({ query, children }: { query: Query<Data>; children
   if (!query.error) return <Loading />;
   const missing = query.error instanceof ApiError && query.error.status === 404;
   return (
-    <Empty icon={CircleAlert} title={missing ? 'Not found' : 'This could not be loaded'} action={!missing && <Button onClick={() => query.refetch()}>Try again</Button>}>
+    <Empty
+      icon={CircleAlert}
+      title={missing ? 'Not found' : 'This could not be loaded'}
+      action={!missing && <Button onClick={() => query.refetch()}>Try again</Button>}
+    >
       {query.error.message}
     </Empty>
   );

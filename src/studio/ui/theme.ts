@@ -6,7 +6,9 @@ export function applyTheme(): void {
 }
 
 export function useTheme(): { isDark: boolean; toggle(): void } {
-  const [isDark, setDark] = useState(() => (localStorage.getItem('theme') ?? (matchMedia('(prefers-color-scheme: dark)').matches && 'dark')) === 'dark');
+  const [isDark, setDark] = useState(
+    () => (localStorage.getItem('theme') ?? (matchMedia('(prefers-color-scheme: dark)').matches && 'dark')) === 'dark',
+  );
   const toggle = (): void => {
     localStorage.setItem('theme', isDark ? 'light' : 'dark');
     applyTheme();

@@ -7,7 +7,10 @@ const useToasts = create<{ text: string; tone: Tone }[]>(() => []);
 export function toast(text: string, tone: Tone = 'good'): void {
   const item = { text, tone };
   useToasts.setState((items) => [...items.filter((other) => other.text !== text), item], true);
-  setTimeout(() => useToasts.setState((items) => items.filter((other) => other !== item), true), tone === 'bad' ? 9000 : 3500);
+  setTimeout(
+    () => useToasts.setState((items) => items.filter((other) => other !== item), true),
+    tone === 'bad' ? 9000 : 3500,
+  );
 }
 
 export function Toasts(): ReactNode {
@@ -15,7 +18,12 @@ export function Toasts(): ReactNode {
     <div className="toasts" role="status">
       {useToasts().map(({ text, tone }) => {
         const Icon = TONE_ICONS[tone];
-        return <div key={text} className={`toast row ${tone}`}><Icon />{text}</div>;
+        return (
+          <div key={text} className={`toast row ${tone}`}>
+            <Icon />
+            {text}
+          </div>
+        );
       })}
     </div>
   );

@@ -17,22 +17,42 @@ import { Table } from '../../ui/Table.tsx';
 import { WorkflowField } from '../WorkflowField.tsx';
 
 const EVERYWHERE = 'All other channels and DMs';
-const REPLIES = [{ value: 'thread', label: 'In a thread' }, { value: 'channel', label: 'In the channel' }];
-const FOLLOW_UPS = [{ value: 'all', label: 'Answer every message in its thread' }, { value: 'mention', label: 'Answer only when mentioned' }];
+const REPLIES = [
+  { value: 'thread', label: 'In a thread' },
+  { value: 'channel', label: 'In the channel' },
+];
+const FOLLOW_UPS = [
+  { value: 'all', label: 'Answer every message in its thread' },
+  { value: 'mention', label: 'Answer only when mentioned' },
+];
 
 export function Bindings({ connections }: { connections: Connection[] }): ReactNode {
   const list = useWholeList<Binding>('/bindings');
   const [editing, setEditing] = useState<Binding | 'new'>();
   const nameOf = ({ platform, channel }: Binding): string => {
-    const known = connections.find((connection) => connection.platform === platform)?.channels.find(({ id }) => id === channel);
+    const known = connections
+      .find((connection) => connection.platform === platform)
+      ?.channels.find(({ id }) => id === channel);
     return channel === 'default' ? EVERYWHERE : known ? channelName(known) : channel;
   };
   return (
-    <Section title="Bindings" about="A binding says which workflow answers when the bot is mentioned in a channel." actions={<Button look="primary" icon={Plus} onClick={() => setEditing('new')}>New binding</Button>}>
+    <Section
+      title="Bindings"
+      about="A binding says which workflow answers when the bot is mentioned in a channel."
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setEditing('new')}>
+          New binding
+        </Button>
+      }
+    >
       <Table
         list={list}
         rowKey={({ platform, channel }) => `${platform}:${channel}`}
-        empty={<Empty icon={Hash} title="No bindings yet">Until there is one, the bot answers a mention by saying how to add it.</Empty>}
+        empty={
+          <Empty icon={Hash} title="No bindings yet">
+            Until there is one, the bot answers a mention by saying how to add it.
+          </Empty>
+        }
         columns={{
           Channel: nameOf,
           Platform: ({ platform }) => sentence(platform),
@@ -42,12 +62,27 @@ export function Bindings({ connections }: { connections: Connection[] }): ReactN
         }}
         actions={(binding) => (
           <>
-            <IconButton icon={Pencil} label={`Edit the binding of ${nameOf(binding)}`} onClick={() => setEditing(binding)} />
-            <DeleteButton what={`the binding of ${nameOf(binding)}`} consequence="The workflow stops answering there." onDelete={() => request('DELETE', path`/bindings/${binding.platform}/${binding.channel}`)} />
+            <IconButton
+              icon={Pencil}
+              label={`Edit the binding of ${nameOf(binding)}`}
+              onClick={() => setEditing(binding)}
+            />
+            <DeleteButton
+              what={`the binding of ${nameOf(binding)}`}
+              consequence="The workflow stops answering there."
+              onDelete={() => request('DELETE', path`/bindings/${binding.platform}/${binding.channel}`)}
+            />
           </>
         )}
       />
-      {editing && <BindingDialog old={editing === 'new' ? undefined : editing} all={list.data ?? []} connections={connections} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <BindingDialog
+          old={editing === 'new' ? undefined : editing}
+          all={list.data ?? []}
+          connections={connections}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
     </Section>
   );
 }
@@ -66,16 +101,39 @@ function BindingDialog({ old, all, connections, onClose }: DialogProps): ReactNo
   });
   const [workflows, setWorkflows] = useState(old?.workflows ?? []);
   const published = usePublishedChoices();
-  const bind = (name: keyof typeof form): { value: string; onChange(value: string): void } => ({ value: form[name], onChange: (value) => setForm({ ...form, [name]: value }) });
+  const bind = (name: keyof typeof form): { value: string; onChange(value: string): void } => ({
+    value: form[name],
+    onChange: (value) => setForm({ ...form, [name]: value }),
+  });
   const { platform, channel, allow, messagesPerMinute, ...rest } = form;
   const channels = connections.find((connection) => connection.platform === platform)?.channels ?? [];
   const replaced = !old && all.find((binding) => binding.platform === platform && binding.channel === channel);
   const save = (): Promise<unknown> =>
-    request('PUT', path`/bindings/${platform}/${channel}`, { ...rest, workflows, allow: allow.split(/[\s,]+/).filter(Boolean), messagesPerMinute: messagesPerMinute === '' ? undefined : Number(messagesPerMinute) });
+    request('PUT', path`/bindings/${platform}/${channel}`, {
+      ...rest,
+      workflows,
+      allow: allow.split(/[\s,]+/).filter(Boolean),
+      messagesPerMinute: messagesPerMinute === '' ? undefined : Number(messagesPerMinute),
+    });
   return (
     <FormDialog title={old ? 'Edit binding' : 'New binding'} action="Save" onSubmit={save} onClose={onClose}>
-      <SelectField label="Platform" disabled={Boolean(old)} options={connections.map(({ platform: value }) => ({ value, label: sentence(value) }))} value={platform} onChange={(next) => setForm({ ...form, platform: next, channel: 'default' })} />
-      <SelectField label="Channel" disabled={Boolean(old)} hint="For a private channel to be listed, invite the bot to it." options={[{ value: 'default', label: EVERYWHERE }, ...channels.map((known) => ({ value: known.id, label: channelName(known) }))]} {...bind('channel')} />
+      <SelectField
+        label="Platform"
+        disabled={Boolean(old)}
+        options={connections.map(({ platform: value }) => ({ value, label: sentence(value) }))}
+        value={platform}
+        onChange={(next) => setForm({ ...form, platform: next, channel: 'default' })}
+      />
+      <SelectField
+        label="Channel"
+        disabled={Boolean(old)}
+        hint="For a private channel to be listed, invite the bot to it."
+        options={[
+          { value: 'default', label: EVERYWHERE },
+          ...channels.map((known) => ({ value: known.id, label: channelName(known) })),
+        ]}
+        {...bind('channel')}
+      />
       {replaced && <Notice tone="warn">This replaces the binding to {replaced.workflow}.</Notice>}
       <WorkflowField {...bind('workflow')} />
       <SelectField label="Replies" options={REPLIES} {...bind('replies')} />
@@ -83,9 +141,25 @@ function BindingDialog({ old, all, connections, onClose }: DialogProps): ReactNo
       <details>
         <summary>More settings</summary>
         <div className="stack">
-          <TextField label="Open to" placeholder="Everyone" hint="People and groups, such as slack:U012AB3CD, slack:group:S012AB3CD or discord:role:1234." {...bind('allow')} />
-          <TextField label="Messages a minute, per person" type="number" min={0} placeholder="The default" {...bind('messagesPerMinute')} />
-          <Choices label="Others that /threadloom run may start here" options={published.filter(({ value }) => value !== form.workflow)} value={workflows} onChange={setWorkflows} />
+          <TextField
+            label="Open to"
+            placeholder="Everyone"
+            hint="People and groups, such as slack:U012AB3CD, slack:group:S012AB3CD or discord:role:1234."
+            {...bind('allow')}
+          />
+          <TextField
+            label="Messages a minute, per person"
+            type="number"
+            min={0}
+            placeholder="The default"
+            {...bind('messagesPerMinute')}
+          />
+          <Choices
+            label="Others that /threadloom run may start here"
+            options={published.filter(({ value }) => value !== form.workflow)}
+            value={workflows}
+            onChange={setWorkflows}
+          />
         </div>
       </details>
     </FormDialog>

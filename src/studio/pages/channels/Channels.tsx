@@ -9,8 +9,18 @@ import { Bindings } from './Bindings.tsx';
 import { Commands } from './Commands.tsx';
 
 const SET_UP: Record<string, ReactNode> = {
-  slack: <>Make a Slack app from the manifest that <code>threadloom slack manifest</code> prints. Put <code>SLACK_BOT_TOKEN</code> and <code>SLACK_APP_TOKEN</code> in <code>.env</code>, and restart.</>,
-  discord: <>Make a bot in Discord's developer portal. Put <code>DISCORD_TOKEN</code> in <code>.env</code>, and restart; the log prints its invite link.</>,
+  slack: (
+    <>
+      Make a Slack app from the manifest that <code>threadloom slack manifest</code> prints. Put{' '}
+      <code>SLACK_BOT_TOKEN</code> and <code>SLACK_APP_TOKEN</code> in <code>.env</code>, and restart.
+    </>
+  ),
+  discord: (
+    <>
+      Make a bot in Discord's developer portal. Put <code>DISCORD_TOKEN</code> in <code>.env</code>, and restart; the
+      log prints its invite link.
+    </>
+  ),
 };
 
 export function Channels(): ReactNode {
@@ -19,7 +29,11 @@ export function Channels(): ReactNode {
       <Loaded query={useConnections()}>
         {(connections) => (
           <>
-            <div className="halves">{connections.map((connection) => <ConnectionCard key={connection.platform} {...connection} />)}</div>
+            <div className="halves">
+              {connections.map((connection) => (
+                <ConnectionCard key={connection.platform} {...connection} />
+              ))}
+            </div>
             <Bindings connections={connections} />
           </>
         )}
@@ -32,7 +46,10 @@ export function Channels(): ReactNode {
 function ConnectionCard({ platform, state, problem, botName, channels }: Connection): ReactNode {
   return (
     <section className="card stack tight">
-      <div className="row"><h2 className="grow">{sentence(platform)}</h2><Status status={state} /></div>
+      <div className="row">
+        <h2 className="grow">{sentence(platform)}</h2>
+        <Status status={state} />
+      </div>
       {problem && <Notice tone={state === 'failed' ? 'bad' : 'warn'}>{problem}</Notice>}
       <p className="muted small">
         {state === 'off' ? SET_UP[platform] : `${botName ?? 'The bot'} can see ${count(channels.length, 'channel')}.`}

@@ -19,11 +19,23 @@ export function Commands(): ReactNode {
   const [editing, setEditing] = useState<Command>();
   const add = (): void => setEditing({ name: '', workflow: '', description: '', channels: [] });
   return (
-    <Section title="Slash commands" about="A command starts a workflow, and asks for the inputs of its Start node." actions={<Button icon={Plus} onClick={add}>New command</Button>}>
+    <Section
+      title="Slash commands"
+      about="A command starts a workflow, and asks for the inputs of its Start node."
+      actions={
+        <Button icon={Plus} onClick={add}>
+          New command
+        </Button>
+      }
+    >
       <Table
         list={useWholeList<Command>('/commands')}
         rowKey={(command) => command.name}
-        empty={<Empty icon={SquareSlash} title="No commands of your own">The built-in /threadloom is always there.</Empty>}
+        empty={
+          <Empty icon={SquareSlash} title="No commands of your own">
+            The built-in /threadloom is always there.
+          </Empty>
+        }
         columns={{
           Command: ({ name }) => <code>/{name}</code>,
           Workflow: ({ workflow }) => <Link href={path`/workflows/${workflow}`}>{workflow}</Link>,
@@ -32,7 +44,11 @@ export function Commands(): ReactNode {
         actions={(command) => (
           <>
             <IconButton icon={Pencil} label={`Edit /${command.name}`} onClick={() => setEditing(command)} />
-            <DeleteButton what={`/${command.name}`} consequence="The workflow stays." onDelete={() => request('DELETE', path`/commands/${command.name}`)} />
+            <DeleteButton
+              what={`/${command.name}`}
+              consequence="The workflow stays."
+              onDelete={() => request('DELETE', path`/commands/${command.name}`)}
+            />
           </>
         )}
       />
@@ -46,11 +62,37 @@ function CommandDialog({ old, onClose }: { old: Command; onClose(): void }): Rea
   const options = useChannelChoices() ?? [];
   const { name, workflow, description, channels } = form;
   return (
-    <FormDialog title={old.name ? `Edit /${old.name}` : 'New command'} action="Save" onClose={onClose} onSubmit={() => request('PUT', path`/commands/${name}`, { workflow, description, channels })}>
-      <TextField label="Name" required disabled={Boolean(old.name)} placeholder="expense" hint="Discord lists it by itself. In Slack, update the app from threadloom slack manifest." value={name} onChange={(text) => setForm({ ...form, name: text.replace(/^\//, '').toLowerCase() })} />
+    <FormDialog
+      title={old.name ? `Edit /${old.name}` : 'New command'}
+      action="Save"
+      onClose={onClose}
+      onSubmit={() => request('PUT', path`/commands/${name}`, { workflow, description, channels })}
+    >
+      <TextField
+        label="Name"
+        required
+        disabled={Boolean(old.name)}
+        placeholder="expense"
+        hint="Discord lists it by itself. In Slack, update the app from threadloom slack manifest."
+        value={name}
+        onChange={(text) => setForm({ ...form, name: text.replace(/^\//, '').toLowerCase() })}
+      />
       <WorkflowField value={workflow} onChange={(slug) => setForm({ ...form, workflow: slug })} />
-      <TextField label="Description" required maxLength={100} value={description} onChange={(text) => setForm({ ...form, description: text })} />
-      {options.length + channels.length > 0 && <Choices label="Only in these channels (with none, anywhere)" options={options} value={channels} onChange={(chosen) => setForm({ ...form, channels: chosen })} />}
+      <TextField
+        label="Description"
+        required
+        maxLength={100}
+        value={description}
+        onChange={(text) => setForm({ ...form, description: text })}
+      />
+      {options.length + channels.length > 0 && (
+        <Choices
+          label="Only in these channels (with none, anywhere)"
+          options={options}
+          value={channels}
+          onChange={(chosen) => setForm({ ...form, channels: chosen })}
+        />
+      )}
     </FormDialog>
   );
 }

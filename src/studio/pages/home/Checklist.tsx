@@ -14,10 +14,35 @@ export function Checklist(): ReactNode {
   if (hidden || !setup || !connections || !bindings) return null;
 
   const steps: [string, boolean, ReactNode][] = [
-    ['Run a workflow', setup.hasRuns, <><Link href="/workflows">Open one</Link> and press Test. The expense example needs no model.</>],
-    ['Connect a model', setup.hasModel, <>Set <code>OPENAI_API_KEY</code>, or <code>OPENAI_BASE_URL</code> and <code>THREADLOOM_MODEL</code>, in <code>.env</code> and restart.</>],
-    ['Connect Slack or Discord', connections.some(({ state }) => state === 'connected' || state === 'standby'), <><Link href="/channels">Channels</Link> says which tokens each needs.</>],
-    ['Bind a workflow to a channel', bindings.length > 0, <><Link href="/channels">Choose</Link> which workflow answers where, then mention the bot.</>],
+    [
+      'Run a workflow',
+      setup.hasRuns,
+      <>
+        <Link href="/workflows">Open one</Link> and press Test. The expense example needs no model.
+      </>,
+    ],
+    [
+      'Connect a model',
+      setup.model !== null,
+      <>
+        Set <code>OPENAI_API_KEY</code>, or <code>OPENAI_BASE_URL</code> and <code>THREADLOOM_MODEL</code>, in{' '}
+        <code>.env</code> and restart.
+      </>,
+    ],
+    [
+      'Connect Slack or Discord',
+      connections.some(({ state }) => state === 'connected' || state === 'standby'),
+      <>
+        <Link href="/channels">Channels</Link> says which tokens each needs.
+      </>,
+    ],
+    [
+      'Bind a workflow to a channel',
+      bindings.length > 0,
+      <>
+        <Link href="/channels">Choose</Link> which workflow answers where, then mention the bot.
+      </>,
+    ],
   ];
   const done = steps.filter(([, isDone]) => isDone).length;
   const hide = (): void => {
@@ -29,15 +54,26 @@ export function Checklist(): ReactNode {
       <section className="card stack">
         <header className="row">
           <h2>Get your first bot answering</h2>
-          <span className="badge">{done} of {steps.length} done</span>
+          <span className="badge">
+            {done} of {steps.length} done
+          </span>
           <span className="grow" />
-          <Button look="quiet" onClick={hide}>Hide</Button>
+          <Button look="quiet" onClick={hide}>
+            Hide
+          </Button>
         </header>
         <ol className="plain checklist">
           {steps.map(([title, isDone, help]) => (
             <li key={title} className="row top">
-              {isDone ? <CircleCheck className="good toned" role="img" aria-label="Done" /> : <Circle className="muted" role="img" aria-label="To do" />}
-              <div className="grow"><h3>{title}</h3><p className="hint">{help}</p></div>
+              {isDone ? (
+                <CircleCheck className="good toned" role="img" aria-label="Done" />
+              ) : (
+                <Circle className="muted" role="img" aria-label="To do" />
+              )}
+              <div className="grow">
+                <h3>{title}</h3>
+                <p className="hint">{help}</p>
+              </div>
             </li>
           ))}
         </ol>

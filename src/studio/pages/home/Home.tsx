@@ -10,7 +10,11 @@ import { RunTable } from '../Runs.tsx';
 import { Chart } from './Chart.tsx';
 import { Checklist } from './Checklist.tsx';
 
-const RANGES = [{ value: '24', label: 'Last 24 hours' }, { value: '168', label: 'Last 7 days' }, { value: '720', label: 'Last 30 days' }];
+const RANGES = [
+  { value: '24', label: 'Last 24 hours' },
+  { value: '168', label: 'Last 7 days' },
+  { value: '720', label: 'Last 30 days' },
+];
 const whole = (amount: number): string => amount.toLocaleString('en');
 
 export function Home(): ReactNode {
@@ -18,15 +22,32 @@ export function Home(): ReactNode {
   const stats = useGet<Stats>(`/stats?hours=${hours}`, { refetchInterval: 30_000 });
   const recent = useList<RunSummary>('/runs?limit=6', { refetchInterval: 10_000 });
   return (
-    <Page title="Home" actions={<Link className="button primary" href="/workflows">Open workflows</Link>}>
+    <Page
+      title="Home"
+      actions={
+        <Link className="button primary" href="/workflows">
+          Open workflows
+        </Link>
+      }
+    >
       <Checklist />
-      <Section title="Activity" actions={<Select className="fit" aria-label="Period" options={RANGES} value={hours} onChange={setHours} />}>
+      <Section
+        title="Activity"
+        actions={<Select className="fit" aria-label="Period" options={RANGES} value={hours} onChange={setHours} />}
+      >
         <Loaded query={stats}>
           {(data) => (
             <div className="charts">
               <Chart title="Runs" stats={data} figure="runs" format={whole} />
               <Chart title="Failures" stats={data} figure="failed" format={whole} tone="bad" />
-              <Chart title="Median latency" stats={data} figure="p50Ms" format={duration} tone="info" aside={data.total.p95Ms === null ? undefined : `95% within ${duration(data.total.p95Ms)}`} />
+              <Chart
+                title="Median latency"
+                stats={data}
+                figure="p50Ms"
+                format={duration}
+                tone="info"
+                aside={data.total.p95Ms === null ? undefined : `95% within ${duration(data.total.p95Ms)}`}
+              />
               <Chart title="Tokens" stats={data} figure="tokens" format={whole} tone="good" />
             </div>
           )}

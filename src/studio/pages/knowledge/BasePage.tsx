@@ -19,7 +19,11 @@ import { SearchTester } from './SearchTester.tsx';
 
 export function BasePage({ name }: { name: string }): ReactNode {
   const at = path`/knowledge/${name}`;
-  const base = useQuery({ queryKey: [at], queryFn: () => get<Base>(at), refetchInterval: ({ state }) => (state.data?.documents.pending || state.data?.busy ? 700 : false) });
+  const base = useQuery({
+    queryKey: [at],
+    queryFn: () => get<Base>(at),
+    refetchInterval: ({ state }) => (state.data?.documents.pending || state.data?.busy ? 700 : false),
+  });
   return <Loaded query={base}>{(data) => <Contents base={data} at={at} />}</Loaded>;
 }
 
@@ -38,27 +42,47 @@ function Contents({ base, at }: { base: Base; at: string }): ReactNode {
       back={<BackLink to="/knowledge" label="All knowledge bases" />}
       actions={
         <>
-          <Button icon={RefreshCw} busy={reindex.isPending} onClick={() => reindex.mutate()}>Re-index</Button>
-          <Button icon={Settings} onClick={() => setConfiguring(true)}>Settings</Button>
+          <Button icon={RefreshCw} busy={reindex.isPending} onClick={() => reindex.mutate()}>
+            Re-index
+          </Button>
+          <Button icon={Settings} onClick={() => setConfiguring(true)}>
+            Settings
+          </Button>
         </>
       }
     >
       {base.error && <Notice tone="bad">{base.error}</Notice>}
       <Dropzone at={at} />
-      {pending > 0 && <label className="stack tight small">Reading {count(pending, 'document')}…<progress value={ready + failed || undefined} max={ready + failed + pending} /></label>}
+      {pending > 0 && (
+        <label className="stack tight small">
+          Reading {count(pending, 'document')}…
+          <progress value={ready + failed || undefined} max={ready + failed + pending} />
+        </label>
+      )}
       {ready > 0 && <SearchTester at={at} note={base.note} />}
       <Table
         list={documents}
         rowKey={(document) => document.name}
         empty={<Empty icon={FileText} title="No documents yet" />}
         columns={{
-          Document: ({ name, error }) => <><div className="clip">{name}</div>{error && <p className="problem">{error}</p>}</>,
+          Document: ({ name, error }) => (
+            <>
+              <div className="clip">{name}</div>
+              {error && <p className="problem">{error}</p>}
+            </>
+          ),
           Status: ({ status }) => <Status status={status} />,
           Passages: ({ chunks }) => chunks,
           Size: ({ size }) => bytes(size),
           Uploaded: ({ uploadedAt }) => <Time at={uploadedAt} />,
         }}
-        actions={({ name }) => <DeleteButton what={name} consequence="It can no longer be found or quoted." onDelete={() => request('DELETE', at + path`/documents/${name}`)} />}
+        actions={({ name }) => (
+          <DeleteButton
+            what={name}
+            consequence="It can no longer be found or quoted."
+            onDelete={() => request('DELETE', at + path`/documents/${name}`)}
+          />
+        )}
       />
       {configuring && <BaseSettings base={base} at={at} onClose={() => setConfiguring(false)} />}
     </Page>

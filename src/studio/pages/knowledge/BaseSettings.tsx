@@ -12,10 +12,32 @@ export function BaseSettings({ base, at, onClose }: { base: Base; at: string; on
   const [channels, setChannels] = useState(base.channels);
   const options = [{ value: 'api', label: 'The API and the test chat' }, ...(useChannelChoices() ?? [])];
   return (
-    <FormDialog title={`Settings of ${base.name}`} action="Save" onClose={onClose} onSubmit={() => request('PUT', at, { language: language.trim() || null, embeddingModel: model.trim() || null, channels })}>
-      <TextField label="Language" placeholder={`Detected: ${base.languageInUse}`} value={language} onChange={setLanguage} />
-      <TextField label="Embedding model" placeholder="None: search by keywords only" hint="Changing it embeds every passage again." value={model} onChange={setModel} />
-      <Checkbox label="Quote it only in chosen channels" checked={channels !== null} onChange={(limited) => setChannels(limited ? [] : null)} />
+    <FormDialog
+      title={`Settings of ${base.name}`}
+      action="Save"
+      onClose={onClose}
+      onSubmit={() =>
+        request('PUT', at, { language: language.trim() || null, embeddingModel: model.trim() || null, channels })
+      }
+    >
+      <TextField
+        label="Language"
+        placeholder={`Detected: ${base.languageInUse}`}
+        value={language}
+        onChange={setLanguage}
+      />
+      <TextField
+        label="Embedding model"
+        placeholder="None: search by keywords only"
+        hint="Changing it embeds every passage again."
+        value={model}
+        onChange={setModel}
+      />
+      <Checkbox
+        label="Quote it only in chosen channels"
+        checked={channels !== null}
+        onChange={(limited) => setChannels(limited ? [] : null)}
+      />
       {channels && <Choices label="Channels" options={options} value={channels} onChange={setChannels} />}
     </FormDialog>
   );

@@ -15,19 +15,44 @@ import { Table } from '../../ui/Table.tsx';
 
 export function DocumentCounts({ documents }: Pick<Base, 'documents'>): ReactNode {
   const counts = Object.entries(documents).filter(([, amount]) => amount > 0);
-  return <span className="row">{counts.length === 0 ? <span className="muted">None</span> : counts.map(([status, amount]) => <Status key={status} status={status}>{amount} {status}</Status>)}</span>;
+  return (
+    <span className="row">
+      {counts.length === 0 ? (
+        <span className="muted">None</span>
+      ) : (
+        counts.map(([status, amount]) => (
+          <Status key={status} status={status}>
+            {amount} {status}
+          </Status>
+        ))
+      )}
+    </span>
+  );
 }
 
-export const searchName = ({ search }: Base): string => (search === 'hybrid' ? 'Keywords and meaning' : 'Keywords only');
+export const searchName = ({ search }: Base): string =>
+  search === 'hybrid' ? 'Keywords and meaning' : 'Keywords only';
 
 export function Bases(): ReactNode {
   const [adding, setAdding] = useState(false);
   return (
-    <Page title="Knowledge" about="Documents that workflows and agents can search and cite." actions={<Button look="primary" icon={Plus} onClick={() => setAdding(true)}>New base</Button>}>
+    <Page
+      title="Knowledge"
+      about="Documents that workflows and agents can search and cite."
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setAdding(true)}>
+          New base
+        </Button>
+      }
+    >
       <Table
         list={useBases()}
         rowKey={(base) => base.name}
-        empty={<Empty icon={BookOpen} title="No knowledge bases yet">Make one, drop in a handbook or price list, and give it to a Knowledge node or an agent.</Empty>}
+        empty={
+          <Empty icon={BookOpen} title="No knowledge bases yet">
+            Make one, drop in a handbook or price list, and give it to a Knowledge node or an agent.
+          </Empty>
+        }
         columns={{
           Name: ({ name }) => <Link href={path`/knowledge/${name}`}>{name}</Link>,
           Documents: ({ documents }) => <DocumentCounts documents={documents} />,
@@ -35,7 +60,13 @@ export function Bases(): ReactNode {
           Search: searchName,
           'Quoted in': ({ channels }) => (channels ? 'Chosen channels' : 'Any channel'),
         }}
-        actions={({ name }) => <DeleteButton what={name} consequence="Its documents are deleted, and nodes that search it will fail." onDelete={() => request('DELETE', path`/knowledge/${name}`)} />}
+        actions={({ name }) => (
+          <DeleteButton
+            what={name}
+            consequence="Its documents are deleted, and nodes that search it will fail."
+            onDelete={() => request('DELETE', path`/knowledge/${name}`)}
+          />
+        )}
       />
       {adding && <NewBase onClose={() => setAdding(false)} />}
     </Page>
@@ -47,7 +78,12 @@ function NewBase({ onClose }: { onClose(): void }): ReactNode {
   const [name, setName] = useState('');
   const at = path`/knowledge/${name.trim().replace(/\s+/g, '-')}`;
   return (
-    <FormDialog title="New knowledge base" action="Create" onClose={onClose} onSubmit={() => request('PUT', at, {}).then(() => navigate(at))}>
+    <FormDialog
+      title="New knowledge base"
+      action="Create"
+      onClose={onClose}
+      onSubmit={() => request('PUT', at, {}).then(() => navigate(at))}
+    >
       <TextField label="Name" required maxLength={64} placeholder="handbook" value={name} onChange={setName} />
     </FormDialog>
   );

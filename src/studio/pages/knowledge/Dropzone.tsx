@@ -18,7 +18,9 @@ export function Dropzone({ at }: { at: string }): ReactNode {
       for (const [index, file] of files.entries()) {
         const report = (share: number): void => setProgress({ name: file.name, share: (index + share) / files.length });
         report(0);
-        await upload(`${at}/documents`, file, report).catch((error: Error) => setRefused((lines) => [...lines, `${file.name}: ${error.message}`]));
+        await upload(`${at}/documents`, file, report).catch((error: Error) =>
+          setRefused((lines) => [...lines, `${file.name}: ${error.message}`]),
+        );
       }
       setProgress(undefined);
     },
@@ -43,12 +45,26 @@ export function Dropzone({ at }: { at: string }): ReactNode {
           take([...event.dataTransfer.files]);
         }}
       >
-        <Empty icon={Upload} title="Drop documents here" action={<Button onClick={() => chooseFiles({ multiple: true }).then(take)}>Choose files</Button>}>
+        <Empty
+          icon={Upload}
+          title="Drop documents here"
+          action={<Button onClick={() => chooseFiles({ multiple: true }).then(take)}>Choose files</Button>}
+        >
           PDF, Word, Excel, CSV, Markdown, HTML, JSON or text. A file with the same name is replaced.
         </Empty>
       </section>
-      {progress && <label className="stack tight small">Uploading {progress.name}…<progress value={progress.share} /></label>}
-      {refused.length > 0 && <Notice tone="bad">{refused.map((line) => <p key={line}>{line}</p>)}</Notice>}
+      {progress && (
+        <label className="stack tight small">
+          Uploading {progress.name}…<progress value={progress.share} />
+        </label>
+      )}
+      {refused.length > 0 && (
+        <Notice tone="bad">
+          {refused.map((line) => (
+            <p key={line}>{line}</p>
+          ))}
+        </Notice>
+      )}
     </>
   );
 }

@@ -11,18 +11,32 @@ export function SearchTester({ at, note }: { at: string; note: string | null }):
   const search = useMutation({ mutationFn: () => request<{ items: Hit[] }>('POST', `${at}/search`, { query }) });
   const hits = search.data?.items;
   return (
-    <form className="card stack" onSubmit={(event) => { event.preventDefault(); search.mutate(); }}>
+    <form
+      className="card stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        search.mutate();
+      }}
+    >
       <h2>Try a search</h2>
       <div className="row">
-        <div className="grow"><SearchInput label="Ask as a user would" required value={query} onChange={setQuery} /></div>
-        <Button type="submit" busy={search.isPending}>Search</Button>
+        <div className="grow">
+          <SearchInput label="Ask as a user would" required value={query} onChange={setQuery} />
+        </div>
+        <Button type="submit" busy={search.isPending}>
+          Search
+        </Button>
       </div>
       {note && <p className="hint">{note}</p>}
       <ErrorNotice error={search.error} />
       {hits?.length === 0 && <p className="muted">No passage matches.</p>}
       {hits?.map(({ document, page, score, text }) => (
         <article key={`${document} ${page} ${text}`} className="stack tight">
-          <div className="row small"><strong>{document}</strong>{page && <span className="muted">page {page}</span>}<span className="badge info">Score {score.toFixed(2)}</span></div>
+          <div className="row small">
+            <strong>{document}</strong>
+            {page && <span className="muted">page {page}</span>}
+            <span className="badge info">Score {score.toFixed(2)}</span>
+          </div>
           <p className="value text">{text}</p>
         </article>
       ))}

@@ -21,7 +21,14 @@ export function ApiKeys(): ReactNode {
   const slug = chosen ?? workflows[0]?.value ?? '';
   const at = path`/workflows/${slug}/keys`;
   const list = useWholeList<ApiKey>(at, { enabled: slug !== '' });
-  if (!slug) return <div className="card"><Empty icon={KeyRound} title="Publish a workflow first">Each API key belongs to one published workflow.</Empty></div>;
+  if (!slug)
+    return (
+      <div className="card">
+        <Empty icon={KeyRound} title="Publish a workflow first">
+          Each API key belongs to one published workflow.
+        </Empty>
+      </div>
+    );
   return (
     <Section
       title="API keys"
@@ -29,25 +36,53 @@ export function ApiKeys(): ReactNode {
       actions={
         <>
           <Select className="fit" aria-label="Workflow" options={workflows} value={slug} onChange={setChosen} />
-          <Button look="primary" icon={Plus} onClick={() => setName('')}>New key</Button>
+          <Button look="primary" icon={Plus} onClick={() => setName('')}>
+            New key
+          </Button>
         </>
       }
     >
       <Table
         list={list}
         rowKey={({ id }) => id}
-        empty={<Empty icon={KeyRound} title="This workflow has no keys">Make one for each program that calls it, so that each can be revoked alone.</Empty>}
-        columns={{ Name: (row) => <strong>{row.name}</strong>, Key: ({ prefix }) => <code>{prefix}…</code>, Created: ({ createdAt }) => <Time at={createdAt} /> }}
-        actions={(row) => <DeleteButton what={row.name} consequence="Programs that use this key are refused from now on." onDelete={() => request('DELETE', `${at}/${row.id}`)} />}
+        empty={
+          <Empty icon={KeyRound} title="This workflow has no keys">
+            Make one for each program that calls it, so that each can be revoked alone.
+          </Empty>
+        }
+        columns={{
+          Name: (row) => <strong>{row.name}</strong>,
+          Key: ({ prefix }) => <code>{prefix}…</code>,
+          Created: ({ createdAt }) => <Time at={createdAt} />,
+        }}
+        actions={(row) => (
+          <DeleteButton
+            what={row.name}
+            consequence="Programs that use this key are refused from now on."
+            onDelete={() => request('DELETE', `${at}/${row.id}`)}
+          />
+        )}
       />
       {name !== undefined && (
-        <FormDialog title="New API key" action="Create" onClose={() => setName(undefined)} onSubmit={async () => setKey((await request<{ key: string }>('POST', at, { name })).key)}>
+        <FormDialog
+          title="New API key"
+          action="Create"
+          onClose={() => setName(undefined)}
+          onSubmit={async () => setKey((await request<{ key: string }>('POST', at, { name })).key)}
+        >
           <TextField label="Name" required placeholder="Website" value={name} onChange={setName} />
         </FormDialog>
       )}
       {key && name === undefined && (
         <Dialog title="Copy the key now" onClose={() => setKey(undefined)}>
-          <TextField label="API key" hint="It is shown only this once." readOnly value={key} onChange={setKey} onFocus={(event) => event.target.select()} />
+          <TextField
+            label="API key"
+            hint="It is shown only this once."
+            readOnly
+            value={key}
+            onChange={setKey}
+            onFocus={(event) => event.target.select()}
+          />
           <pre>{`curl '${location.origin}/api/workflows/${slug}/runs?wait=30' \\\n  -H "Authorization: Bearer $KEY" \\\n  -H 'Content-Type: application/json' -d '{"input": "Hello"}'`}</pre>
         </Dialog>
       )}

@@ -17,19 +17,41 @@ export function McpServers(): ReactNode {
   const [editing, setEditing] = useState<McpServer | 'new'>();
   const [inspected, setInspected] = useState<string>();
   return (
-    <Section title="MCP servers" about="Servers whose tools agents and MCP nodes can call." actions={<Button look="primary" icon={Plus} onClick={() => setEditing('new')}>New server</Button>}>
+    <Section
+      title="MCP servers"
+      about="Servers whose tools agents and MCP nodes can call."
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setEditing('new')}>
+          New server
+        </Button>
+      }
+    >
       <Table
         list={useMcpServers()}
         rowKey={(server) => server.name}
-        empty={<Empty icon={Plug} title="No MCP servers yet">Add one by its URL. Servers that run as local programs come from the operator's configuration file.</Empty>}
-        columns={{ Name: ({ name }) => <strong>{name}</strong>, Address: ({ url }) => <div className="clip">{url ?? 'A local program'}</div>, Headers: ({ headerNames }) => headerNames.join(', ') }}
+        empty={
+          <Empty icon={Plug} title="No MCP servers yet">
+            Add one by its URL. Servers that run as local programs come from the operator's configuration file.
+          </Empty>
+        }
+        columns={{
+          Name: ({ name }) => <strong>{name}</strong>,
+          Address: ({ url }) => <div className="clip">{url ?? 'A local program'}</div>,
+          Headers: ({ headerNames }) => headerNames.join(', '),
+        }}
         actions={(server) => (
           <>
-            <Button look="quiet" onClick={() => setInspected(server.name)}>Show tools</Button>
+            <Button look="quiet" onClick={() => setInspected(server.name)}>
+              Show tools
+            </Button>
             {server.source === 'api' && (
               <>
                 <IconButton icon={Pencil} label={`Edit ${server.name}`} onClick={() => setEditing(server)} />
-                <DeleteButton what={server.name} consequence="Nodes and agents that use it will fail." onDelete={() => request('DELETE', path`/mcp-servers/${server.name}`)} />
+                <DeleteButton
+                  what={server.name}
+                  consequence="Nodes and agents that use it will fail."
+                  onDelete={() => request('DELETE', path`/mcp-servers/${server.name}`)}
+                />
               </>
             )}
           </>
@@ -46,14 +68,42 @@ function ServerDialog({ old, onClose }: { old?: McpServer; onClose(): void }): R
   const [url, setUrl] = useState('');
   const [headers, setHeaders] = useState(old?.headerNames.map((header): [string, string] => [header, '']) ?? []);
   return (
-    <FormDialog title={old ? `Edit ${old.name}` : 'New MCP server'} action="Save" onClose={onClose} onSubmit={() => request('PUT', path`/mcp-servers/${name}`, { url, headers: Object.fromEntries(headers) })}>
-      {old ? <p className="muted small">The address and headers may hold credentials, so they are not read back. Enter them again.</p> : <TextField label="Name" required placeholder="tickets" value={name} onChange={setName} />}
-      <TextField label="URL" required placeholder={old?.url ?? 'https://example.com/mcp'} value={url} onChange={setUrl} />
+    <FormDialog
+      title={old ? `Edit ${old.name}` : 'New MCP server'}
+      action="Save"
+      onClose={onClose}
+      onSubmit={() => request('PUT', path`/mcp-servers/${name}`, { url, headers: Object.fromEntries(headers) })}
+    >
+      {old ? (
+        <p className="muted small">
+          The address and headers may hold credentials, so they are not read back. Enter them again.
+        </p>
+      ) : (
+        <TextField label="Name" required placeholder="tickets" value={name} onChange={setName} />
+      )}
+      <TextField
+        label="URL"
+        required
+        placeholder={old?.url ?? 'https://example.com/mcp'}
+        value={url}
+        onChange={setUrl}
+      />
       <Rows items={headers} onChange={setHeaders} noun="header" create={(): [string, string] => ['Authorization', '']}>
         {([header, value], change, index) => (
           <div className="row">
-            <Input aria-label={`Header ${index + 1} name`} required value={header} onChange={(next) => change([next, value])} />
-            <Input aria-label={`Header ${index + 1} value`} required placeholder="Bearer {{secrets.NAME}}" value={value} onChange={(next) => change([header, next])} />
+            <Input
+              aria-label={`Header ${index + 1} name`}
+              required
+              value={header}
+              onChange={(next) => change([next, value])}
+            />
+            <Input
+              aria-label={`Header ${index + 1} value`}
+              required
+              placeholder="Bearer {{secrets.NAME}}"
+              value={value}
+              onChange={(next) => change([header, next])}
+            />
           </div>
         )}
       </Rows>
@@ -65,7 +115,18 @@ function Tools({ server, onClose }: { server: string; onClose(): void }): ReactN
   return (
     <Dialog title={`Tools of ${server}`} onClose={onClose}>
       <Loaded query={useMcpTools(server)}>
-        {(tools) => tools.length === 0 ? <p className="muted">The server answers, and offers no tools.</p> : tools.map(({ name, description }) => <div key={name}><code>{name}</code><p className="hint">{description}</p></div>)}
+        {(tools) =>
+          tools.length === 0 ? (
+            <p className="muted">The server answers, and offers no tools.</p>
+          ) : (
+            tools.map(({ name, description }) => (
+              <div key={name}>
+                <code>{name}</code>
+                <p className="hint">{description}</p>
+              </div>
+            ))
+          )
+        }
       </Loaded>
     </Dialog>
   );

@@ -16,20 +16,42 @@ export function Secrets(): ReactNode {
   const list = useWholeList<Secret>('/secrets');
   const [editing, setEditing] = useState<string>();
   return (
-    <Section title="Secrets" about="Credentials for HTTP and MCP nodes. They are stored encrypted, and never shown again." actions={<Button look="primary" icon={Plus} onClick={() => setEditing('')}>New secret</Button>}>
+    <Section
+      title="Secrets"
+      about="Credentials for HTTP and MCP nodes. They are stored encrypted, and never shown again."
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setEditing('')}>
+          New secret
+        </Button>
+      }
+    >
       <Table
         list={list}
         rowKey={(secret) => secret.name}
-        empty={<Empty icon={KeyRound} title="No secrets yet">Keep an API key here instead of in a workflow, and it stays out of traces, chat and exports.</Empty>}
-        columns={{ Name: ({ name }) => <strong>{name}</strong>, 'Use it as': ({ name }) => <code>{`{{secrets.${name}}}`}</code>, Changed: ({ updatedAt }) => <Time at={updatedAt} /> }}
+        empty={
+          <Empty icon={KeyRound} title="No secrets yet">
+            Keep an API key here instead of in a workflow, and it stays out of traces, chat and exports.
+          </Empty>
+        }
+        columns={{
+          Name: ({ name }) => <strong>{name}</strong>,
+          'Use it as': ({ name }) => <code>{`{{secrets.${name}}}`}</code>,
+          Changed: ({ updatedAt }) => <Time at={updatedAt} />,
+        }}
         actions={({ name }) => (
           <>
             <IconButton icon={Pencil} label={`Replace ${name}`} onClick={() => setEditing(name)} />
-            <DeleteButton what={name} consequence="Nodes that use it will fail." onDelete={() => request('DELETE', path`/secrets/${name}`)} />
+            <DeleteButton
+              what={name}
+              consequence="Nodes that use it will fail."
+              onDelete={() => request('DELETE', path`/secrets/${name}`)}
+            />
           </>
         )}
       />
-      {editing !== undefined && <SecretDialog old={editing} all={list.data ?? []} onClose={() => setEditing(undefined)} />}
+      {editing !== undefined && (
+        <SecretDialog old={editing} all={list.data ?? []} onClose={() => setEditing(undefined)} />
+      )}
     </Section>
   );
 }
@@ -38,9 +60,16 @@ function SecretDialog({ old, all, onClose }: { old: string; all: Secret[]; onClo
   const [name, setName] = useState(old);
   const [value, setValue] = useState('');
   return (
-    <FormDialog title={old ? `Replace ${old}` : 'New secret'} action="Save" onClose={onClose} onSubmit={() => request('PUT', path`/secrets/${name}`, { value })}>
+    <FormDialog
+      title={old ? `Replace ${old}` : 'New secret'}
+      action="Save"
+      onClose={onClose}
+      onSubmit={() => request('PUT', path`/secrets/${name}`, { value })}
+    >
       {!old && <TextField label="Name" required placeholder="CRM_TOKEN" value={name} onChange={setName} />}
-      {!old && all.some((secret) => secret.name === name) && <Notice tone="warn">This replaces the secret of that name.</Notice>}
+      {!old && all.some((secret) => secret.name === name) && (
+        <Notice tone="warn">This replaces the secret of that name.</Notice>
+      )}
       <TextField label="Value" required type="password" autoComplete="new-password" value={value} onChange={setValue} />
     </FormDialog>
   );

@@ -24,21 +24,32 @@ export default function AgentPage({ slug }: { slug?: string }): ReactNode {
   const query = useGet<SavedWorkflow>(path`/workflows/${slug ?? ''}`, { enabled: Boolean(slug) });
   if (!slug) return <AgentForm />;
   // The form would replace a graph with a lone agent.
-  return <Loaded query={query}>{(saved) => (saved.kind === 'single' ? <AgentForm saved={saved} /> : <Redirect replace to={path`/workflows/${slug}`} />)}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {(saved) =>
+        saved.kind === 'single' ? <AgentForm saved={saved} /> : <Redirect replace to={path`/workflows/${slug}`} />
+      }
+    </Loaded>
+  );
 }
 
 function AgentForm({ saved }: { saved?: SavedWorkflow }): ReactNode {
   const [, navigate] = useLocation();
   const catalog = useCatalog();
-  const [name, setName] = useState('');
+  const [name, setName] = useState(saved?.name ?? '');
   const [edited, setEdited] = useState<JsonObject>();
   const config = edited ?? (saved && asWorkflow(saved.definition).nodes.find(({ type }) => type === 'agent')?.config);
   const freeSlug = useFreeSlug(name || 'agent');
   const slug = saved?.slug ?? freeSlug;
-  const title = saved?.slug ?? 'New agent';
+  const title = saved?.name ?? 'New agent';
   useTitle(title);
   const publish = useMutation({
-    mutationFn: () => request('PUT', path`/agents/${slug}`, config ?? {}),
+    mutationFn: () =>
+      request('PUT', path`/agents/${slug}?baseVersion=${saved?.version ?? 0}`, {
+        ...config,
+        name: name || undefined,
+        description: saved?.description ?? undefined,
+      }),
     onSuccess() {
       toast('The agent is live.');
       navigate(path`/agents/${slug}`);
@@ -51,15 +62,37 @@ function AgentForm({ saved }: { saved?: SavedWorkflow }): ReactNode {
         <h1 className="clip">{title}</h1>
         {saved?.publishedVersion && <span className="badge good">Version {saved.publishedVersion} is live</span>}
         <span className="grow" />
-        {saved && <Link className="button" href={path`/workflows/${slug}`}><Workflow />Open as a graph</Link>}
-        <Button look="primary" icon={Rocket} busy={publish.isPending} onClick={() => publish.mutate()}>Publish</Button>
+        {saved && (
+          <Link className="button" href={path`/workflows/${slug}`}>
+            <Workflow />
+            Open as a graph
+          </Link>
+        )}
+        <Button look="primary" icon={Rocket} busy={publish.isPending} onClick={() => publish.mutate()}>
+          Publish
+        </Button>
       </header>
       <div className="workspace">
         <div className="panel-body">
           <div className="card stack sheet">
             <ErrorNotice error={publish.error} />
-            {!saved && <TextField label="Name" placeholder="Support agent" hint={`It is published as “${slug}”.`} value={name} onChange={setName} />}
-            <Loaded query={catalog}>{(types) => <Form schema={types.get('agent')?.config as Schema} variables={COMMON} value={config} onChange={(next) => setEdited(next ?? {})} />}</Loaded>
+            <TextField
+              label="Name"
+              placeholder="Support agent"
+              hint={`It is published as “${slug}”.`}
+              value={name}
+              onChange={setName}
+            />
+            <Loaded query={catalog}>
+              {(types) => (
+                <Form
+                  schema={types.get('agent')?.config as Schema}
+                  variables={COMMON}
+                  value={config}
+                  onChange={(next) => setEdited(next ?? {})}
+                />
+              )}
+            </Loaded>
           </div>
         </div>
         {saved?.publishedVersion && <AgentChat slug={slug} />}

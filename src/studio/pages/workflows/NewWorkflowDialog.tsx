@@ -29,7 +29,9 @@ export function NewWorkflowDialog({ source, onClose }: { source: Workflow; onClo
     const definition = { ...source, name };
     const put = (content: Workflow): Promise<Saved> =>
       request<Saved>('PUT', `${at}?baseVersion=0`, content).catch((error) => {
-        throw error instanceof ApiError && error.status === 409 ? new Error(`A workflow with the ID “${slug}” exists. Choose another.`) : error;
+        throw error instanceof ApiError && error.status === 409
+          ? new Error(`A workflow with the ID “${slug}” exists. Choose another.`)
+          : error;
       });
     if (!(await put(definition).catch(unless(422)))) {
       // A file with mistakes cannot be a version. It opens as the working copy, where they can be mended.
@@ -42,7 +44,13 @@ export function NewWorkflowDialog({ source, onClose }: { source: Workflow; onClo
   return (
     <FormDialog title="New workflow" action="Create" onSubmit={create} onClose={onClose}>
       <TextField label="Name" required maxLength={200} placeholder="Reply desk" value={name} onChange={setName} />
-      <TextField label="ID" required hint="How commands and the API name it. It cannot be changed later." value={slug} onChange={setSlug} />
+      <TextField
+        label="ID"
+        required
+        hint="How commands and the API name it. It cannot be changed later."
+        value={slug}
+        onChange={setSlug}
+      />
     </FormDialog>
   );
 }

@@ -28,23 +28,45 @@ export function Workflows(): ReactNode {
     const [file] = await chooseFiles({ accept: '.json,application/json' });
     if (file) setSource(readWorkflow(await file.text()));
   });
-  const matches = ({ name, slug }: WorkflowSummary): boolean => `${name} ${slug}`.toLowerCase().includes(search.trim().toLowerCase());
+  const matches = ({ name, slug }: WorkflowSummary): boolean =>
+    `${name} ${slug}`.toLowerCase().includes(search.trim().toLowerCase());
   return (
     <Page
       title="Workflows"
       actions={
         <>
-          {(workflows.data?.length ?? 0) > 6 && <SearchInput label="Search workflows" value={search} onChange={setSearch} />}
-          <Button icon={Upload} onClick={() => importFile.mutate()}>Import</Button>
-          <Link className="button" href="/agents"><Bot />New agent</Link>
-          <Button look="primary" icon={Plus} onClick={() => setSource(BLANK)}>New workflow</Button>
+          {(workflows.data?.length ?? 0) > 6 && (
+            <SearchInput label="Search workflows" value={search} onChange={setSearch} />
+          )}
+          <Button icon={Upload} onClick={() => importFile.mutate()}>
+            Import
+          </Button>
+          <Link className="button" href="/agents">
+            <Bot />
+            New agent
+          </Link>
+          <Button look="primary" icon={Plus} onClick={() => setSource(BLANK)}>
+            New workflow
+          </Button>
         </>
       }
     >
       <Loaded query={workflows}>
-        {(all) => all.some(matches) ? <div className="cards">{all.filter(matches).map((workflow) => <WorkflowCard key={workflow.slug} workflow={workflow} />)}</div> : (
-          <div className="card"><Empty icon={WorkflowIcon} title={search ? 'No workflow matches' : 'No workflows yet'}>Draw one, fill in one form for a single agent, or start from an example below.</Empty></div>
-        )}
+        {(all) =>
+          all.some(matches) ? (
+            <div className="cards">
+              {all.filter(matches).map((workflow) => (
+                <WorkflowCard key={workflow.slug} workflow={workflow} />
+              ))}
+            </div>
+          ) : (
+            <div className="card">
+              <Empty icon={WorkflowIcon} title={search ? 'No workflow matches' : 'No workflows yet'}>
+                Draw one, fill in one form for a single agent, or start from an example below.
+              </Empty>
+            </div>
+          )
+        }
       </Loaded>
       <Examples onChoose={setSource} />
       {source && <NewWorkflowDialog source={source} onClose={() => setSource(undefined)} />}
@@ -62,12 +84,26 @@ function WorkflowCard({ workflow }: { workflow: WorkflowSummary }): ReactNode {
     <article className="card stack tight">
       <div className="row">
         <NodeIcon type={kind === 'single' ? 'agent' : 'workflow'} category={kind === 'single' ? 'ai' : 'flow'} />
-        <h2 className="grow clip"><Link className="cover" href={kind === 'single' ? path`/agents/${slug}` : path`/workflows/${slug}`}>{name}</Link></h2>
-        <DeleteButton what={name} consequence="Its versions, draft and API keys are deleted, and it stops answering. Its runs stay." onDelete={remove} />
+        <h2 className="grow clip">
+          <Link className="cover" href={kind === 'single' ? path`/agents/${slug}` : path`/workflows/${slug}`}>
+            {name}
+          </Link>
+        </h2>
+        <DeleteButton
+          what={name}
+          consequence="Its versions, draft and API keys are deleted, and it stops answering. Its runs stay."
+          onDelete={remove}
+        />
       </div>
-      <div className="grow"><p className="muted small clamp">{description || slug}</p></div>
+      <div className="grow">
+        <p className="muted small clamp">{description || slug}</p>
+      </div>
       <div className="row small muted">
-        {publishedVersion ? <span className="badge good">Version {publishedVersion} is live</span> : <span className="badge">Not published</span>}
+        {publishedVersion ? (
+          <span className="badge good">Version {publishedVersion} is live</span>
+        ) : (
+          <span className="badge">Not published</span>
+        )}
         <span className="grow" />
         <Time at={updatedAt} />
       </div>
@@ -84,10 +120,16 @@ function Examples({ onChoose }: { onChoose(example: Workflow): void }): ReactNod
           <div className="cards">
             {examples.map(({ slug, definition }) => {
               const example = asWorkflow(definition);
-              const types = [...new Set(example.nodes.map(({ type }) => type))].filter((type) => !['start', 'end', 'note'].includes(type));
+              const types = [...new Set(example.nodes.map(({ type }) => type))].filter(
+                (type) => !['start', 'end', 'note'].includes(type),
+              );
               return (
                 <button key={slug} type="button" className="card stack tight" onClick={() => onChoose(example)}>
-                  <span className="row">{types.slice(0, 6).map((type) => <NodeIcon key={type} type={type} category={catalog?.get(type)?.category} />)}</span>
+                  <span className="row">
+                    {types.slice(0, 6).map((type) => (
+                      <NodeIcon key={type} type={type} category={catalog?.get(type)?.category} />
+                    ))}
+                  </span>
                   <strong>{example.name}</strong>
                   <span className="muted small clamp">{example.description}</span>
                 </button>
