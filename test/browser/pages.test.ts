@@ -1,0 +1,178 @@
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { refundDesk } from './refund-desk.ts';
+import { button, field, node, sees, seriousFindings, useStudio } from './studio.ts';
+
+const studio = useStudio();
+const runs = { completed: '', failed: '' };
+
+beforeAll(async () => {
+  const { app, model } = studio;
+  const upload = new FormData();
+  upload.append(
+    'file',
+    new File(['# Refunds\n\nDamaged goods are refunded in full within 30 days of delivery.'], 'refund-policy.md'),
+  );
+  await app.post('/api/knowledge/handbook/documents', upload);
+  await vi.waitUntil(async () => (await app.get('/api/knowledge/handbook')).documents.ready, 60_000);
+  await app.publish(refundDesk, 'refund-desk');
+  await app.put('/api/secrets/SHOP_TOKEN', { value: 'not-a-real-token' });
+  await app.put('/api/bindings/slack/default', { workflow: 'refund-desk' });
+  await app.put('/api/commands/refund', { workflow: 'refund-desk', description: 'Ask for a refund' });
+
+  model.respond = ({ results }) =>
+    results.length === 0
+      ? {
+          delayMs: 30,
+          calls: [
+            { name: 'find_order', args: { number: '1042' } },
+            { name: 'search_policy', args: { query: 'damaged goods' } },
+          ],
+        }
+      : { delayMs: 50, json: { amount: 240, reply: 'Sorry about the lamp. Order **1042** will be refunded in full.' } };
+  const ask = () => app.run('refund-desk', 'The lamp from order 1042 arrived broken.', { threadId: 'support' });
+  const first = await ask();
+  await app.post(`/api/approvals/${first.approvals[0].id}`, { decision: 'approve', comment: 'Photo checked' });
+  runs.completed = (await app.rest(first.id)).id;
+  model.script({ status: 401, message: 'Incorrect API key provided' });
+  runs.failed = (await ask()).id;
+  await ask();
+});
+
+/** Each view, and what shows that it is ready. With SCREENSHOTS set to a folder, a picture of each is saved there. */
+const VIEWS: Record<string, [path: string | (() => string), ready: (page: Page) => Promise<unknown>]> = {
+  home: [
+    '/',
+    (page) => Promise.all(['Median latency', 'Get your first bot', 'arrived broken'].map((text) => sees(page, text))),
+  ],
+  workflows: ['/workflows', (page) => button(page, /Expense request Reads/).waitFor()],
+  editor: ['/workflows/refund-desk', (page) => node(page, 'review').waitFor()],
+  'editor-agent': [
+    '',
+    (page) =>
+      node(page, 'triage')
+        .click()
+        .then(() => button(page, 'find_order').click())
+        .then(() => field(page, 'Code').waitFor()),
+  ],
+  'editor-condition': [
+    '',
+    (page) =>
+      node(page, 'large')
+        .click()
+        .then(() => field(page, 'Rule 1 value').waitFor()),
+  ],
+  'editor-approval': [
+    '',
+    (page) =>
+      node(page, 'review')
+        .click()
+        .then(() => field(page, 'Approver 1 ID').waitFor()),
+  ],
+  'editor-test': [
+    '',
+    async (page) => {
+      await button(page, 'Close Finance review').click();
+      await button(page, 'Test').click();
+      await field(page, 'Message').fill('The lamp from order 1042 arrived broken.');
+      await button(page, 'Send').click();
+      await button(page, 'Approve').waitFor();
+      await button(page, 'Fit to view').click();
+    },
+  ],
+  'editor-settings': [
+    '',
+    (page) =>
+      button(page, 'Settings')
+        .click()
+        .then(() => button(page, 'Error handler').click()),
+  ],
+  'editor-versions': [
+    '',
+    (page) =>
+      page.keyboard
+        .press('Escape')
+        .then(() => button(page, 'Versions').click())
+        .then(() => sees(page, 'No differences')),
+  ],
+  'editor-publish': [
+    '',
+    (page) =>
+      page.keyboard
+        .press('Escape')
+        .then(() => button(page, 'Publish').click())
+        .then(() => sees(page, '1 binding')),
+  ],
+  agent: ['/agents', (page) => field(page, 'Instructions').waitFor()],
+  runs: ['/runs', (page) => sees(page, 'arrived broken')],
+  trace: [
+    () => `/runs/${runs.completed}`,
+    (page) =>
+      page
+        .getByRole('treeitem', { name: /find_order/ })
+        .click()
+        .then(() => node(page, 'review').waitFor()),
+  ],
+  'trace-failed': [() => `/runs/${runs.failed}`, (page) => node(page, 'review').waitFor()],
+  thread: [
+    '/threads?id=support',
+    (page) => Promise.all([button(page, 'Approve').waitFor(), page.locator('.markdown').first().waitFor()]),
+  ],
+  approvals: ['/approvals', (page) => sees(page, 'Needs approval')],
+  audit: ['/approvals/audit', (page) => sees(page, 'Photo checked')],
+  knowledge: ['/knowledge', (page) => sees(page, 'handbook')],
+  base: [
+    '/knowledge/handbook',
+    (page) =>
+      page
+        .getByRole('searchbox')
+        .fill('refund')
+        .then(() => page.keyboard.press('Enter'))
+        .then(() => sees(page, 'Score')),
+  ],
+  channels: ['/channels', (page) => Promise.all([sees(page, '/refund'), sees(page, 'All other channels')])],
+  binding: ['', (page) => button(page, 'New binding').click()],
+  secrets: ['/settings', (page) => sees(page, 'SHOP_TOKEN')],
+  'mcp-servers': ['/settings/mcp-servers', (page) => sees(page, 'No MCP servers yet')],
+  'api-keys': ['/settings/api-keys', (page) => sees(page, 'has no keys')],
+  missing: ['/workflows/nothing-here', (page) => sees(page, 'Not found')],
+  'sign-in': [
+    '',
+    (page) =>
+      button(page, 'Sign out')
+        .click()
+        .then(() => sees(page, 'Admin token')),
+  ],
+};
+
+test.each(['light', 'dark'] as const)(
+  'no view has a serious accessibility finding in the %s theme',
+  async (colorScheme) => {
+    const page = await studio.open('/', { colorScheme });
+    const findings: string[] = [];
+    for (const [name, [path, ready]] of Object.entries(VIEWS)) {
+      if (path) await page.goto(typeof path === 'string' ? path : path());
+      await ready(page);
+      findings.push(...(await seriousFindings(page)).map((finding) => `${name}: ${finding}`));
+      if (process.env.SCREENSHOTS)
+        await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`) });
+    }
+    expect(findings).toEqual([]);
+  },
+);
+
+test.each(['home', 'editor', 'trace-failed'])(
+  'a first visit to %s transfers under 350 kB, fonts included',
+  async (name) => {
+    const [path, ready] = VIEWS[name];
+    const page = await studio.open(typeof path === 'string' ? path : path());
+    await ready(page);
+    await page.evaluate('document.fonts.ready');
+    const sizes = await page.evaluate<number[]>('performance.getEntries().map((entry) => entry.encodedBodySize ?? 0)');
+    const total = sizes.reduce((sum, size) => sum + size);
+    if (process.env.SCREENSHOTS) console.log(name, total);
+    expect(total).toBeGreaterThan(100_000);
+    expect(total).toBeLessThan(350_000);
+  },
+);
