@@ -77,6 +77,15 @@ program
   .description('check the database, the model and the chat platforms, and say how to mend them')
   .action(async () => (await import('./doctor.ts')).doctor());
 
+program
+  .command('slack')
+  .description('set Slack up')
+  .command('manifest')
+  .description("print the Slack app's manifest, with the running server's slash commands")
+  .option('--name <name>', "the app's name", 'Threadloom')
+  .option('--request-url <url>', "Threadloom's public address, for signed HTTP (default: Socket Mode)")
+  .action(async (options) => (await import('./slack-manifest.ts')).slackManifest(options));
+
 try {
   await loadDotEnv();
   await program.parseAsync();

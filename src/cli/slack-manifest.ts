@@ -1,0 +1,35 @@
+import { buildManifest, MOST_COMMANDS } from '../../adapters/slack/manifest.ts';
+import type { CommandSpec } from '../chat/adapter.ts';
+import { builtInCommand } from '../chat/command-specs.ts';
+import { messageOf, Refusal } from '../support/errors.ts';
+import { connect } from './client.ts';
+
+function eventsUrl(address: string): string {
+  if (!URL.canParse(address) || new URL(address).protocol !== 'https:') {
+    throw new Refusal('invalid', "--request-url takes Threadloom's public address, which must begin with https://.");
+  }
+  const { origin, pathname } = new URL(address);
+  return `${origin}${pathname.replace(/(\/slack\/events)?\/?$/, '')}/slack/events`;
+}
+
+async function workflowCommands(): Promise<CommandSpec[]> {
+  try {
+    const { items } = await connect().call<{ items: CommandSpec[] }>('GET', '/api/commands/specs');
+    return items.filter(({ name }) => name !== builtInCommand.name);
+  } catch (error) {
+    console.error(`This manifest lacks the slash commands of workflows, if you have made any. ${messageOf(error)}`);
+    return [];
+  }
+}
+
+/** Only the manifest goes to standard output, so that it can be piped. */
+export async function slackManifest({ name, requestUrl }: { name: string; requestUrl?: string }): Promise<void> {
+  if (!name.trim() || name.length > 35) throw new Refusal('invalid', 'Slack allows a --name of 1 to 35 characters.');
+  const url = requestUrl === undefined ? undefined : eventsUrl(requestUrl);
+  const commands = [builtInCommand, ...(await workflowCommands())];
+  const leftOut = commands.splice(MOST_COMMANDS).map((command) => `/${command.name}`);
+  if (leftOut.length > 0) {
+    console.error(`Slack allows ${MOST_COMMANDS} commands. Left out: ${leftOut.join(', ')}.`);
+  }
+  console.log(JSON.stringify(buildManifest({ name, commands, requestUrl: url }), null, 2));
+}

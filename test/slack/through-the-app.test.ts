@@ -1,0 +1,191 @@
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { chain, startTestApp } from '../support/app.ts';
+import { PNG, startModelServer } from '../support/model-server.ts';
+import { type SlackSimulator, startSlack } from '../support/slack/index.ts';
+import { signedHeaders } from '../support/slack/transport.ts';
+
+const screenshot = { name: 'screen.png', mediaType: 'image/png', bytes: PNG };
+
+describe.each(['socket', 'http'] as const)('Slack by %s', (mode) => {
+  let slack: SlackSimulator;
+  let model: Awaited<ReturnType<typeof startModelServer>>;
+  let app: Awaited<ReturnType<typeof startTestApp>>;
+  let ada;
+
+  async function connect() {
+    slack.deliverTo(app.url());
+    await slack.connected();
+  }
+
+  /** Mentions the bot in a channel of its own. */
+  async function ask(text: string, options = {}, author = ada) {
+    const message = await slack.say(author, slack.addChannel('general'), text, { mention: true, ...options });
+    const thread = slack.threadOf(message);
+    const shown = () => slack.botMessages(thread);
+    const texts = () => shown().map((reply) => (reply.streaming ? `${reply.text}…` : reply.text));
+    const runs = async () => (await app.get(`/api/runs?threadId=${slack.threadId(thread)}`)).items;
+    return { message, thread, shown, texts, runs };
+  }
+
+  /** Scripts an answer whose every piece but the last waits for `next`. */
+  function answerInPieces(pieces: string[]) {
+    const releases: (() => void)[] = [];
+    const gates = pieces.slice(1).map(() => new Promise<void>((resolve) => releases.push(resolve)));
+    model.script({ text: pieces, afterPiece: (index) => gates[index] });
+    return () => releases.shift()!();
+  }
+
+  beforeAll(async () => {
+    [slack, model] = await Promise.all([startSlack({ mode }), startModelServer()]);
+    app = await startTestApp({ ...slack.env, ...model.env });
+    const workflow = await app.publish(chain([{ id: 'answer', type: 'agent' }]));
+    await app.put('/api/bindings/slack/default', { workflow });
+    await connect();
+  });
+  beforeEach(() => {
+    ada = slack.addUser('Ada');
+  });
+  afterEach(() => {
+    model.reset();
+    expect(slack.violations.splice(0)).toEqual([]);
+  });
+  afterAll(async () => {
+    await app.close();
+    await Promise.all([slack.close(), model.close()]);
+  });
+
+  test.each(['message', 'app_mention'])(
+    'a mention that arrives first as %s, and again later, is one run',
+    async (first) => {
+      const { message, texts, runs } = await ask('Hello', { first });
+      await expect.poll(texts).toEqual(['Echo: Hello']);
+      await slack.redeliver(message);
+      expect(slack.isAcknowledged(message)).toBe(true);
+      expect(await runs()).toHaveLength(1);
+    },
+  );
+
+  test('a message sent during a restart arrives as a retry, and an old one is still known', async () => {
+    const before = await ask('Before');
+    await expect.poll(before.texts).toEqual(['Echo: Before']);
+    let during;
+    await app.restart({}, async () => {
+      during = await ask('During');
+      expect(slack.isAcknowledged(during.message)).toBe(false);
+    });
+    await connect();
+    await slack.redeliver(before.message);
+    await expect.poll(during.texts).toEqual(['Echo: During']);
+    expect(await before.runs()).toHaveLength(1);
+  });
+
+  test('a reply also sent to the channel is an ordinary message, and a notice is none', async () => {
+    const { thread, texts } = await ask('One');
+    await slack.say(ada, thread, 'Ada pinned a message', { fields: { subtype: 'pinned_item' } });
+    await slack.say(ada, thread, 'Two', { fields: { subtype: 'thread_broadcast' } });
+    await expect.poll(texts).toEqual(['Echo: One', 'Echo: Two']);
+  });
+
+  test('a question with a screenshot reaches the model with it', async () => {
+    model.script('A dot');
+    const { texts } = await ask('What is this?', { files: [screenshot] });
+    await expect.poll(texts).toEqual(['A dot']);
+    expect(JSON.stringify(model.requests[0].body)).toContain(PNG.toString('base64'));
+  });
+
+  test('the sign-in page in place of a file names the missing scope, and never reaches the model', async () => {
+    slack.scopes.delete('files:read');
+    onTestFinished(() => void slack.scopes.add('files:read'));
+    const page = { name: 'page.html', mediaType: 'text/html', bytes: Buffer.from('<p>Notes</p>') };
+    const { texts, runs } = await ask('Read these', { files: [page, screenshot] });
+    await expect.poll(() => texts().join()).toContain('files:read');
+    await expect.poll(async () => (await runs())[0].status).toMatch(/completed|failed/);
+    expect(JSON.stringify(model.requests.map(({ body }) => body))).not.toMatch(/Sign in|base64/);
+  });
+
+  test.each([
+    ['expires', undefined],
+    ['is stopped by a reader', 'stopped_by_user'],
+  ])('an answer whose stream %s goes on, with every character once', async (_, endedBy) => {
+    const next = answerInPieces(['One.\n\n', 'Two.\n\n', 'Three.']);
+    const { texts, shown } = await ask('Count');
+    await expect.poll(texts).toEqual(['One.…']);
+    slack.endStream(shown()[0], endedBy);
+    next();
+    await expect.poll(texts).toEqual(['One.\n\nTwo.']);
+    next();
+    await expect.poll(texts).toEqual(['One.\n\nTwo.\n\nThree.']);
+  });
+
+  test('an answer that streams past 12,000 characters continues in a new message', async () => {
+    const lines = Array.from({ length: 600 }, (_, n) => `This is paragraph ${n}.\n\n`);
+    const next = answerInPieces([lines.slice(0, 400).join(''), lines.slice(400).join(''), 'The end.']);
+    const { texts, shown } = await ask('Go on');
+    await expect.poll(shown).toMatchObject([{ streaming: true }]);
+    next();
+    await expect.poll(shown).toMatchObject([{ streaming: false }, { streaming: true }]);
+    next();
+    await expect.poll(() => texts().join('\n\n')).toBe(`${lines.join('')}The end.`);
+  });
+
+  test('a ping split across chunks notifies nobody, and a link works without unfurling', async () => {
+    const next = answerInPieces([
+      'Hi.\n\nTell <!chan',
+      'nel> and @he',
+      're.\n\n',
+      'See [the plan](https://a.example/?x=1&y=2).',
+    ]);
+    const versions: any[] = [];
+    onTestFinished(slack.onBotMessage((version) => versions.push(version)));
+    const { texts, shown } = await ask('Shout');
+    await expect.poll(() => texts().join()).toContain('Hi.');
+    next();
+    await expect.poll(() => texts().join()).toContain('<!channel>');
+    next();
+    await expect.poll(() => texts().join()).toContain('@here.');
+    next();
+    await expect.poll(shown).toMatchObject([{ labelledLinks: ['https://a.example/?x=1&y=2'], streaming: false }]);
+    expect(texts()[0]).toContain('Hi.\n\nTell <!channel> and @here.');
+    expect(versions.filter(({ notified, unfurls }) => notified.length > 0 || unfurls)).toEqual([]);
+  });
+
+  test('an author from another workspace is routed by the installation, and streamed to', async () => {
+    const next = answerInPieces(['Welcome.\n\n', 'Come in.']);
+    const { texts, shown, runs } = await ask('Hello', {}, slack.addUser('Guest', 'T0AWAY'));
+    await expect.poll(texts).toEqual(['Welcome.…']);
+    expect(slack.streamedTo(shown()[0])).toBe('T0AWAY');
+    next();
+    await expect.poll(texts).toEqual(['Welcome.\n\nCome in.']);
+    expect(await runs()).toMatchObject([{ threadId: expect.stringMatching(/^slack:T0HOME:/) }]);
+  });
+
+  test('the working indicator goes once the answer is there, in a thread and in a direct message', async () => {
+    const direct = slack.directChannel(ada);
+    for (const begin of [
+      async () => (await ask('Hi')).thread,
+      async () => (await slack.say(ada, direct, 'Hi')).place,
+    ]) {
+      const next = answerInPieces(['One ', 'two']);
+      const place = await begin();
+      await expect.poll(() => slack.isWorking(place)).toBe(true);
+      next();
+      await expect.poll(() => slack.isWorking(place)).toBe(false);
+    }
+  });
+
+  test('a command in a channel without the bot says how to add it', async () => {
+    const call = await slack.command(ada, slack.addChannel('elsewhere', { hasBot: false }), 'threadloom', {
+      text: 'status',
+    });
+    await expect.poll(() => call.privateReplies).toEqual([expect.stringContaining('/invite @threadloom')]);
+  });
+
+  test('/slack/events takes only fresh requests signed with the secret, and none without one', async () => {
+    const body = JSON.stringify({ type: 'url_verification', challenge: 'abc' });
+    const post = async (headers) =>
+      (await fetch(`${app.url()}/slack/events`, { method: 'POST', body, headers })).status;
+    const stale = signedHeaders(body, undefined, Date.now() - 6 * 60_000);
+    const statuses = await Promise.all([signedHeaders(body), signedHeaders(body, 'another'), stale, {}].map(post));
+    expect(statuses).toEqual(mode === 'http' ? [200, 401, 401, 401] : [404, 404, 404, 404]);
+  });
+});
