@@ -10,6 +10,10 @@ function parseBody(raw: string, contentType: string | null): Record<string, unkn
   return fields.payload ? JSON.parse(fields.payload) : fields;
 }
 
+// `Response.json` builds Node's class, which the router does not know once Hono has put its own in that place.
+const json = (value: unknown): Response =>
+  new Response(JSON.stringify(value), { headers: { 'content-type': 'application/json' } });
+
 /** Bolt's own HTTP receivers want a server to themselves. This one answers on the product's port. */
 export function createHttpReceiver(options: { signingSecret: string; onBadSignature(): void }): HttpReceiver {
   let app: App | undefined;
@@ -27,11 +31,10 @@ export function createHttpReceiver(options: { signingSecret: string; onBadSignat
       });
     }
     const body = parseBody(raw, request.headers.get('content-type'));
-    if (body.type === 'url_verification') return Response.json({ challenge: body.challenge });
+    if (body.type === 'url_verification') return json({ challenge: body.challenge });
     // The answer leaves at the acknowledgement, while the listener may go on.
     return new Promise((resolve) => {
-      const ack = async (payload?: unknown): Promise<void> =>
-        resolve(payload ? Response.json(payload) : new Response());
+      const ack = async (payload?: unknown): Promise<void> => resolve(payload ? json(payload) : new Response());
       app?.processEvent({ body, ack }).then(
         () => ack(),
         () => resolve(new Response('The event was not stored. Send it again.', { status: 500 })),

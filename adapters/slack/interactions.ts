@@ -1,6 +1,6 @@
 import type { App, BlockButtonAction, SlashCommand, ViewSubmitAction } from '@slack/bolt';
 import type { Answer, ChatHost, Place, Reader } from '../../src/chat/adapter.ts';
-import { messageOf } from '../../src/support/errors.ts';
+import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import { formView, textBody } from './blocks.ts';
 import { type SlackClient, slackCode } from './client.ts';
@@ -12,7 +12,6 @@ const ACK_WITHIN_MS = 2200;
 
 const privately = (text: string): Answer => ({ kind: 'private', text });
 const FAILED = privately('That did not go through. Please try again in a moment.');
-const NO_FORM = 'The form could not be opened. Please try again.';
 
 interface Exchange {
   answer: Promise<Answer>;
@@ -38,26 +37,27 @@ function unlessLate(answer: Promise<Answer>): Promise<Answer | undefined> {
 }
 
 export function handleInteractions(app: App, { client, reader, host, log }: InteractionOptions): void {
+  async function openForm(answer: Answer, { place, triggerId }: Exchange): Promise<Answer> {
+    if (answer.kind !== 'form') return answer;
+    const view = formView(answer.form, JSON.stringify(place));
+    await client.call((web) => web.views.open({ trigger_id: triggerId, view }));
+    return { kind: 'none' };
+  }
+
   /** The acknowledgement waits for the host to store the interaction, for as long as Slack allows. */
-  async function conclude({ answer: pending, place, triggerId, acknowledge, tell }: Exchange): Promise<void> {
-    const settled = pending.catch((error: unknown) => {
-      log.error({ channel: place.channel, cause: messageOf(error) }, 'A Slack interaction failed');
-      return FAILED;
-    });
+  async function conclude(exchange: Exchange): Promise<void> {
+    const { place, acknowledge, tell } = exchange;
+    const settled = exchange.answer
+      .then((answer) => openForm(answer, exchange))
+      .catch((error: unknown) => {
+        log.error({ channel: place.channel, cause: rootCause(error) }, 'A Slack interaction failed');
+        return FAILED;
+      });
     // The person still gets the answer if the socket has closed meanwhile.
     if (await acknowledge(await unlessLate(settled)).catch(() => false)) return;
     const answer = await settled;
     if (answer.kind === 'private') await tell(answer.text);
     if (answer.kind === 'invalid') await tell(escapeText(Object.values(answer.errors).join('\n')));
-    if (answer.kind === 'form') {
-      const view = formView(answer.form, JSON.stringify(place));
-      await client
-        .call((web) => web.views.open({ trigger_id: triggerId, view }))
-        .catch((error: unknown) => {
-          log.warn({ cause: messageOf(error) }, 'A Slack form did not open');
-          return tell(NO_FORM);
-        });
-    }
   }
 
   const whisper = (user: string, { channel, thread }: Place, text: string): Promise<unknown> =>

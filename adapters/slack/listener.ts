@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { App, type Receiver, type ReceiverEvent } from '@slack/bolt';
 import type { Connection, Listener } from '../../src/chat/adapter.ts';
-import { messageOf } from '../../src/support/errors.ts';
+import { rootCause } from '../../src/support/errors.ts';
 import { missingScopes, NO_WAY_IN } from './check.ts';
 import { lacksScope, silentLogger, toChatError } from './client.ts';
 import { storeEvent } from './events.ts';
@@ -25,7 +25,7 @@ function createApp(receiver: Receiver, options: InteractionOptions): App {
         await storeEvent(incoming.body, host, await client.identity());
       } catch (error) {
         log.error(
-          { eventId: incoming.body.event_id, cause: messageOf(error) },
+          { eventId: incoming.body.event_id, cause: rootCause(error) },
           'A Slack event was left unacknowledged',
         );
         throw error;
@@ -41,7 +41,7 @@ function createApp(receiver: Receiver, options: InteractionOptions): App {
     clientOptions: { slackApiUrl: client.web.slackApiUrl },
     authorize: async () => ({ botUserId: (await client.identity()).userId }),
   });
-  app.error(async (error) => log.warn({ cause: messageOf(error) }, 'A Slack interaction was not answered'));
+  app.error(async (error) => log.warn({ cause: rootCause(error) }, 'A Slack interaction was not answered'));
   handleInteractions(app, options);
   return app;
 }

@@ -9,7 +9,8 @@ import { createScene } from './scene.ts';
 
 // The suite sends in seconds what people send in a day. It injects its 429s instead of waiting out the real limits.
 describe.each([
-  ['Slack', startSlack],
+  ['Slack by Socket Mode', startSlack],
+  ['Slack by signed HTTP', (options) => startSlack({ ...options, mode: 'http' })],
   ['Discord', startDiscord],
 ])('%s', (_, start) => {
   const scene = createScene(() => start({ rateLimits: false }));

@@ -71,6 +71,7 @@ export function createScene(start: () => Promise<Simulator>) {
     const [alice, bob, carol] = ['alice', 'bob', 'carol'].map((name) => sim.addUser(name));
     Object.assign(scene, { sim, model, alice, bob, carol });
     app = await startTestApp({ ...sim.env, ...model.env });
+    sim.deliverTo?.(app.url());
     await sim.connected();
   });
   afterEach(() => {

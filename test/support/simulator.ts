@@ -22,6 +22,8 @@ export interface Simulator {
   /** The ThreadId that Threadloom should give the conversation there. */
   threadId(place: SimPlace): string;
 
+  /** Where the platform calls in by HTTP: tells it the app's address. */
+  deliverTo?(url: string): void;
   /** Resolves once a client is listening, also again after `dropConnections` or a restart. */
   connected(): Promise<void>;
   /**
