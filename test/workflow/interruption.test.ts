@@ -67,7 +67,7 @@ function compile(list) {
     const node = { id: `n${nodes.length}`, type: block.type, config: {} };
     nodes.push(node);
     const link = (port, to) => edges.push({ from: node.id, port, to });
-    const text = '{{lastOutput}} {{n2 ?? ""}} {{n3 ?? ""}}';
+    const text = `{{n2 ?? ""}} {{${next} ?? ""}} {{lastOutput}}`;
     const [config, ports] = {
       call: () => [
         { text, failures: block.failures, parts: block.parts },

@@ -96,7 +96,10 @@ test('secrets are allowed in HTTP settings, args in tools, any script in names, 
     {
       id: 'b',
       type: 'agent',
-      config: { prompt: '{{черновик.a}}', tools: [{ type: 'http', name: 't', description: 'd', parameters, config: http }] },
+      config: {
+        prompt: '{{черновик.a}}',
+        tools: [{ type: 'http', name: 't', description: 'd', parameters, config: http }],
+      },
     },
   ]);
   expect(check(file).errors).toEqual([]);
@@ -114,18 +117,16 @@ test('likely slips that can still run are warnings', () => {
 });
 
 test('any config of any type gives a graph or errors, never an exception', () => {
-  const node = fc
-    .constantFrom(...catalog.values())
-    .chain(({ type, config }) =>
-      fc.record({
-        id: fc.constant('a'),
-        type: fc.constant(type),
-        config: fc.dictionary(
-          fc.constantFrom('__proto__', ...Object.keys(config.shape ?? {})),
-          fc.jsonValue({ maxDepth: 3 }),
-        ),
-      }),
-    );
+  const node = fc.constantFrom(...catalog.values()).chain(({ type, config }) =>
+    fc.record({
+      id: fc.constant('a'),
+      type: fc.constant(type),
+      config: fc.dictionary(
+        fc.constantFrom('__proto__', ...Object.keys(config.shape ?? {})),
+        fc.jsonValue({ maxDepth: 3 }),
+      ),
+    }),
+  );
   fc.assert(
     fc.property(node, (node) => {
       const { graph, errors } = check(chain([node]));
