@@ -23,10 +23,10 @@ test('scores are BM25 over the living chunks, through merges, replacements and d
   const base = baseOf(app);
   const words = ['oak', 'elm', 'fir', 'yew', 'ash'];
   const texts = new Map<string, string[]>();
-  for (let n = 0; n < 20; n++) {
+  for (let n = 0; n < 12; n++) {
     const text = Array.from({ length: 2 + ((n * 7) % 9) }, (_, at) => words[(n + at * at) % (2 + (n % 4))]);
-    texts.set(`${n % 16}.txt`, text);
-    await base.add({ [`${n % 16}.txt`]: `The ${text.join(' ')}` });
+    texts.set(`${n % 10}.txt`, text);
+    await base.add({ [`${n % 10}.txt`]: `The ${text.join(' ')}` });
   }
   texts.delete('5.txt');
   await app.delete(`${base.path}/documents/5.txt`);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Bus, GAP } from '../../cluster/bus.ts';
 import { type Presence, WORKER_GONE } from '../../cluster/presence.ts';
 import type { Queue } from '../../cluster/queue.ts';
@@ -90,7 +91,8 @@ export function startIngestion({ db, queue, bus, presence, models, log, hasPgvec
       for (const stopListening of listeners) stopListening();
       stopping.abort();
       extractor.close();
-      await routine.stop();
+      // A vector index may be minutes from done, and the next process builds it again.
+      await Promise.race([routine.stop(), sleep(1000, undefined, { ref: false })]);
     },
   };
 }
