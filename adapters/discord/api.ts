@@ -1,10 +1,12 @@
 import {
   type APIApplication,
   type APIUser,
+  DefaultRestOptions,
   DiscordAPIError,
   HTTPError,
   RateLimitError,
   REST,
+  type RESTOptions,
   type RequestData,
   type RouteLike,
   Routes,
@@ -94,10 +96,19 @@ export interface Api {
   close(): void;
 }
 
+/** The library's undici sends through whichever undici was loaded first, and ours cannot encode that one's forms. */
+const makeRequest: RESTOptions['makeRequest'] = async (url, init) => {
+  if (!(init.body instanceof FormData)) return DefaultRestOptions.makeRequest(url, init);
+  const form = new Response(init.body);
+  const headers = { ...(init.headers as Record<string, string>), ...Object.fromEntries(form.headers) };
+  return DefaultRestOptions.makeRequest(url, { ...init, headers, body: await form.arrayBuffer() });
+};
+
 export function createApi({ token, apiUrl }: { token: string; apiUrl?: string }): Api {
   const rest = new REST({
     ...(apiUrl && { api: apiUrl }),
     retries: 0,
+    makeRequest,
     // A proxy usually does the pacing for all processes. One that does not shows it by its first global 429.
     globalRequestsPerSecond: apiUrl ? Number.POSITIVE_INFINITY : REQUESTS_PER_SECOND,
     handlerSweepInterval: 60_000,

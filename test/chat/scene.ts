@@ -39,6 +39,11 @@ export function chatIn(sim: () => Simulator) {
       const message = await sim().say(user, place, text, { mention: true });
       return place.thread ? place : sim().threadOf(message);
     },
+    async form(acknowledged: Promise<Interaction>) {
+      const interaction = await acknowledged;
+      await expect.poll(() => interaction.form).toBeDefined();
+      return interaction.form;
+    },
     async expectPrivate(acknowledged: Promise<Interaction>, text: string) {
       const interaction = await acknowledged;
       await expect.poll(() => interaction.privateReplies.join()).toContain(text);

@@ -24,7 +24,7 @@ export function privately(adapter: ChatAdapter, markdown: string): Answer {
 /** The first word, and the rest. */
 export function splitWord(text: string): [string, string] {
   const [word = ''] = text.trim().split(/\s/, 1);
-  return [word.toLowerCase(), text.trim().slice(word.length).trim()];
+  return [word, text.trim().slice(word.length).trim()];
 }
 
 export function usage(inputs: DeclaredInput[], problems: Map<string, string>): Refusal {
@@ -87,7 +87,8 @@ export async function answerCommand(inbound: Inbound, call: CommandCall): Promis
     return runOrAsk(inbound, call, binding, command.workflow);
   }
   const typed = [call.subcommand, call.options?.workflow, call.options?.input].join(' ');
-  const [word, rest] = splitWord(call.subcommand ? typed : (call.text ?? ''));
+  const [first, rest] = splitWord(call.subcommand ? typed : (call.text ?? ''));
+  const word = first.toLowerCase();
   const [slug, text] = splitWord(rest);
   if (word === 'run' && slug) {
     await checkAllowed(inbound, call, binding, slug);

@@ -60,7 +60,11 @@ async function namedRun(
 ): Promise<{ workflow: string; input: Json } | undefined> {
   const [word, rest] = splitWord(message.text);
   const [workflow, text] = splitWord(rest);
-  if (!message.mentionsBot || word !== 'run' || !(await workflowsHere(inbound, origin, binding)).includes(workflow))
+  if (
+    !message.mentionsBot ||
+    word.toLowerCase() !== 'run' ||
+    !(await workflowsHere(inbound, origin, binding)).includes(workflow)
+  )
     return undefined;
   const inputs = await inbound.inputsOf(workflow);
   if (inputs.length === 0) return { workflow, input: text };

@@ -74,7 +74,7 @@ export function approvals(scene: Scene) {
     test('askReason opens a form first, and the reason reaches the run and the log', async () => {
       const { sim, alice } = scene;
       const { thread, card, audit, pending } = await request({ askReason: true });
-      const { form } = await sim.click(alice, card, 'Reject');
+      const form = await scene.form(sim.click(alice, card, 'Reject'));
       expect(await pending()).toHaveLength(1);
       await sim.submit(alice, form, { Reason: 'too dear' });
       await scene.expectTexts(thread, [expect.stringContaining('too dear'), 'Rejected by alice: too dear']);
@@ -86,7 +86,7 @@ export function approvals(scene: Scene) {
       const policy = { message: 'Pay this?\n{{input}}', edit: '{{input}}', approvers: ['anyone'], quorum: 2 };
       const { thread, card, audit } = await request(policy, '900 EUR');
       await sim.click(bob, card, 'Approve');
-      const { form } = await sim.click(carol, card, 'Edit');
+      const form = await scene.form(sim.click(carol, card, 'Edit'));
       expect(form.fields).toMatchObject([{ value: '900 EUR' }]);
       await sim.submit(carol, form, { Text: '450 EUR' });
       const edited = await scene.nextMessage(thread, '450 EUR');

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { PNG } from '../../support/model-server.ts';
 import { chain, ECHO, gate, type Scene } from '../scene.ts';
@@ -40,14 +41,13 @@ export function replies(scene: Scene) {
     });
 
     test('text that must pass an approval is not streamed', async () => {
-      const { sim, alice } = scene;
-      const finish = streamed('Secret draft ', 'text.');
+      const { alice } = scene;
+      scene.model.script({ text: ['Secret draft ', 'text.'], afterPiece: () => sleep(400) });
       const approval = { type: 'approval', port: 'approve', config: { message: 'Send it?' } };
       const thread = await scene.mention(alice, await scene.channelFor(chain(LLM, approval)), 'go');
-      await expect.poll(() => scene.model.requests.length > 0 && sim.sawWorking(thread)).toBe(true);
-      setTimeout(finish, 500);
       await scene.nextMessage(thread, 'Send it?');
       expect(scene.texts(thread)).toEqual([expect.not.stringContaining('Secret')]);
+      expect(scene.model.requests).toMatchObject([{ stream: false }]);
     });
 
     test('the preview of a cancelled run is taken back', async () => {

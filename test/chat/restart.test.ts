@@ -1,0 +1,120 @@
+import { afterEach, describe, expect, test } from 'vitest';
+import { graph } from '../support/api.ts';
+import { createStorage } from '../support/database.ts';
+import { startDiscord } from '../support/discord/index.ts';
+import { startModelServer } from '../support/model-server.ts';
+import { startProcess } from '../support/process.ts';
+import { startSlack } from '../support/slack/index.ts';
+import { agent, chain, chatIn, ECHO, gate } from './scene.ts';
+
+const REPLY_DESK = graph(
+  {
+    draft: ['llm', { prompt: 'Draft a reply to: {{input}}' }],
+    check: ['approval', { message: 'Send this?\n{{draft}}' }],
+    done: ['end', { output: '{{draft}}' }],
+  },
+  ['start > draft > check.approve > done'],
+);
+
+const closers: (() => unknown)[] = [];
+afterEach(async () => {
+  for (const close of closers.splice(0).reverse()) await close();
+});
+
+describe.each([
+  ['Slack', startSlack],
+  ['Discord', startDiscord],
+])('%s, with kill -9', (_, start) => {
+  /** Starts a real process. All of a test's conversations cross the same kill, since a start is slow. */
+  async function open() {
+    const [sim, model, storage] = await Promise.all([
+      start({ rateLimits: false }),
+      startModelServer(),
+      createStorage(),
+    ]);
+    const env = { ...storage.env, ...sim.env, ...model.env };
+    let app = await startProcess(env);
+    closers.push(storage.remove, sim.close, model.close, () => app.kill());
+    await sim.connected();
+    return {
+      ...chatIn(() => sim),
+      sim,
+      model,
+      alice: sim.addUser('alice'),
+      runs: async () => (await app.get('/api/runs')).items,
+      async channelFor(definition: object) {
+        const workflow = await app.publish(definition);
+        const channel = sim.addChannel(workflow);
+        await app.put(`/api/bindings/${sim.platform}/${channel.channel}`, { workflow });
+        return channel;
+      },
+      async killAndRestart(whileDown?: () => unknown) {
+        await app.kill();
+        sim.dropConnections();
+        await whileDown?.();
+        app = await startProcess(env);
+        await sim.connected();
+      },
+    };
+  }
+
+  test('a card from before the kill is approved after it, and nothing earlier is done again', async () => {
+    const { sim, model, alice, ...chat } = await open();
+    model.script('Dear customer, yes.');
+    const thread = await chat.mention(alice, await chat.channelFor(REPLY_DESK), 'May I?');
+    const card = await chat.card(thread);
+    expect(card.text).toContain('Dear customer, yes.');
+
+    const parameters = { type: 'object', properties: { order: { type: 'number' } } };
+    const tool = {
+      type: 'function',
+      name: 'refund',
+      parameters,
+      approval: true,
+      config: { code: 'return "refunded " + args.order' },
+    };
+    model.script(
+      { calls: [{ name: 'clerk', args: { task: 'refund it' } }] },
+      { calls: [{ name: 'refund', args: { order: 17 } }] },
+    );
+    const desk = await chat.channelFor(
+      agent({ subagents: [{ name: 'clerk', description: 'Refunds', tools: [tool] }] }),
+    );
+    const toolThread = await chat.mention(alice, desk, 'Refund me');
+    const toolCard = await chat.card(toolThread);
+
+    await chat.killAndRestart();
+    await sim.click(alice, card, 'Approve');
+    await chat.expectTexts(thread, [expect.stringContaining('Approved by'), 'Dear customer, yes.']);
+    expect(model.requests).toHaveLength(3);
+
+    model.respond = ({ results }) => `(${results[0]})`;
+    await sim.click(alice, toolCard, 'Approve');
+    await chat.expectTexts(toolThread, [expect.stringContaining('Approved by'), '((refunded 17))']);
+    expect(model.requests).toHaveLength(5);
+    expect(sim.violations).toEqual([]);
+  });
+
+  test('a post in flight, a half-streamed answer and a message sent meanwhile each end as one reply, in order', async () => {
+    const { sim, model, alice, ...chat } = await open();
+    const posting = await chat.channelFor(ECHO);
+    const release = sim.holdPosts(posting);
+    const inFlight = await chat.mention(alice, posting, 'one');
+    await chat.expectTexts(inFlight, ['echo one']);
+
+    model.script({ text: ['The first try ', 'never ends'], afterPiece: () => gate().opened }, 'The second try.');
+    const streaming = await chat.channelFor(chain({ type: 'llm', config: { prompt: '{{input}}' } }));
+    const halfDone = await chat.mention(alice, streaming, 'write');
+    await chat.nextMessage(halfDone, 'The first try');
+
+    await chat.killAndRestart(async () => {
+      release();
+      await sim.say(alice, inFlight, 'two');
+      await sim.say(alice, inFlight, 'three');
+    });
+    await chat.expectTexts(inFlight, ['echo one', 'echo two', 'echo three']);
+    await expect.poll(() => sim.botMessages(halfDone)).toMatchObject([{ text: 'The second try.', streaming: false }]);
+    expect(await chat.runs()).toHaveLength(4);
+    expect(sim.violations).toEqual([]);
+  });
+});
