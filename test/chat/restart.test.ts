@@ -74,7 +74,7 @@ describe.each([
       config: { code: 'return "refunded " + args.order' },
     };
     model.script(
-      { calls: [{ name: 'clerk', args: { task: 'refund it' } }] },
+      { calls: [{ name: 'clerk', args: { input: 'refund it' } }] },
       { calls: [{ name: 'refund', args: { order: 17 } }] },
     );
     const desk = await chat.channelFor(
