@@ -1,8 +1,25 @@
 import { z } from 'zod';
 import { policyFields, policyIssues } from '../approvals/policy.ts';
 import { refusalLine, requestApproval } from '../approvals/request.ts';
-import { defineNode } from '../engine/step.ts';
+import { defineNode, type Step } from '../engine/step.ts';
+import { isObject, type Json, type JsonObject } from '../support/json.ts';
 import { template } from '../workflow/fields.ts';
+import type { Path } from '../workflow/parse-template.ts';
+import { solePlaceholder } from '../workflow/template.ts';
+
+function withField(holder: Json | undefined, [field, ...rest]: Path['fields'], value: Json): Json {
+  if (field === undefined) return value;
+  if (Array.isArray(holder)) return holder.with(Number(field), withField(holder.at(Number(field)), rest, value));
+  return isObject(holder) ? { ...holder, [field]: withField(holder[field], rest, value) } : (holder ?? null);
+}
+
+/** With `edit: "{{draft}}"`, a later `{{draft}}` must not send the text that the approver replaced. */
+function editedVariable(edit: string, value: Json, step: Step): JsonObject | undefined {
+  const [path, other] = solePlaceholder(edit)?.alternatives ?? [];
+  if (!path || other || !('root' in path) || typeof step.render(edit) !== 'string') return undefined;
+  if (['input', 'chat', 'lastOutput', 'now'].includes(path.root)) return undefined;
+  return { [path.root]: withField(step.scope(path.root), path.fields, value) };
+}
 
 export const approvalNode = defineNode({
   type: 'approval',
@@ -24,6 +41,8 @@ export const approvalNode = defineNode({
     const verdict = await requestApproval(step, policy, subject);
     const outcome = { port: verdict.decision, output: verdict };
     if (verdict.decision !== 'approve') return { ...outcome, lastOutput: refusalLine(verdict) };
-    return edit === undefined ? { ...outcome, keepsLastOutput: true } : { ...outcome, lastOutput: verdict.value };
+    if (edit === undefined) return { ...outcome, keepsLastOutput: true };
+    const variables = verdict.value === subject.edit ? undefined : editedVariable(edit, verdict.value, step);
+    return { ...outcome, lastOutput: verdict.value, variables };
   },
 });

@@ -3,6 +3,7 @@ import { defineNode } from '../engine/step.ts';
 import { generate, modelFields } from '../models/generate.ts';
 import { describeImages, loadImages, renderImages } from '../models/images.ts';
 import { checkSchema } from '../models/json-schema.ts';
+import { toText } from '../support/json.ts';
 import { jsonTemplate, template } from '../workflow/fields.ts';
 import { NEXT } from '../workflow/node-spec.ts';
 
@@ -15,7 +16,9 @@ export const llmNode = defineNode({
     prompt: template('What the model is asked.', { widget: 'textarea' }).default('{{lastOutput}}'),
     system: template('Standing instructions for the model.', { widget: 'textarea' }).optional(),
     ...modelFields,
-    images: jsonTemplate('Stored images or data URLs to show the model, such as {{chat.images ?? null}}.').optional(),
+    images: jsonTemplate(
+      "Stored images or data URLs to show the model. Default: the chat message's images, if the prompt holds that message.",
+    ).optional(),
   }),
   ports: [NEXT],
   result: 'the text, or the object that `outputSchema` describes',
@@ -23,7 +26,9 @@ export const llmNode = defineNode({
   async run(config, step) {
     const prompt = step.text(config.prompt);
     const system = config.system && step.text(config.system);
-    const images = renderImages(step, config.images);
+    const { chat, input } = step.run;
+    const showsMessage = config.images === undefined && chat.images && prompt.includes(toText(input));
+    const images = (showsMessage && chat.images) || renderImages(step, config.images);
     step.setInput({
       model: config.model && step.text(config.model),
       system,

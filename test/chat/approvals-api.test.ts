@@ -39,6 +39,17 @@ test('a value edits the text, and is refused where there is none to edit', async
   expect((await app.untilStatus(run.id, 'completed')).output).toBe('c\0\ud800');
 });
 
+test("an edit of a node's text replaces it for the nodes that follow", async () => {
+  const nodes = {
+    draft: ['function', { code: 'return { to: "ann", lines: ["900 EUR"] }' }],
+    check: ['approval', { edit: '{{draft.lines[0]}}' }],
+    done: ['end', { output: '{{draft}}' }],
+  };
+  const run = await app.run(graph(nodes, ['start > draft.success > check.approve > done']));
+  await decide(run, { decision: 'approve', value: '450 EUR' });
+  expect((await app.untilStatus(run.id, 'completed')).output).toEqual({ to: 'ann', lines: ['450 EUR'] });
+});
+
 test('a question is answered by value, within its choices', async () => {
   const run = await app.run(chain({ type: 'ask', config: { question: 'Size?', choices: ['{{input}}'] } }), ['S', 'L']);
   expect((await decide(run, { decision: 'approve', value: 'M' })).body.error.message).toContain('S, L');

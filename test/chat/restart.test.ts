@@ -4,6 +4,7 @@ import { createStorage } from '../support/database.ts';
 import { startDiscord } from '../support/discord/index.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { startProcess } from '../support/process.ts';
+import { serverUrl } from '../support/server-database.ts';
 import { startSlack } from '../support/slack/index.ts';
 import { agent, chain, chatIn, ECHO, gate } from './scene.ts';
 
@@ -41,6 +42,11 @@ describe.each([
       sim,
       model,
       alice: sim.addUser('alice'),
+      async addPeer() {
+        const peer = await startProcess(env);
+        closers.push(() => peer.kill());
+      },
+      kill: () => app.kill(),
       runs: async () => (await app.get('/api/runs')).items,
       async channelFor(definition: object) {
         const workflow = await app.publish(definition);
@@ -94,6 +100,34 @@ describe.each([
     expect(model.requests).toHaveLength(5);
     expect(sim.violations).toEqual([]);
   });
+
+  test.skipIf(!serverUrl)(
+    'a peer takes over in mid-traffic: under 429s and 500s each reply comes once, in order',
+    async () => {
+      const { sim, ...chat } = await open();
+      await chat.addPeer();
+      const channel = await chat.channelFor(
+        chain({ type: 'message', config: { text: 'a {{input}}' } }, { type: 'end', config: { output: 'b {{input}}' } }),
+      );
+      const users = Array.from({ length: 8 }, (_, n) => sim.addUser(`user${n}`));
+      const threads = await Promise.all(users.map((user) => chat.mention(user, channel, '0')));
+      const turns = ['0', '1', '2', '3', '4', '5'];
+      for (const turn of turns.slice(1)) {
+        sim.failPosts(channel, { kind: 'error_after_accepting' }, 2);
+        sim.failPosts(channel, turn === '2' ? { kind: 'rate_limit', retryAfterSeconds: 1 } : { kind: 'error' });
+        await Promise.all(users.map((user, n) => sim.say(user, threads[n], turn)));
+        if (turn !== '3') continue;
+        await chat.kill();
+        await sim.connected();
+      }
+      for (const thread of threads)
+        await chat.expectTexts(
+          thread,
+          turns.flatMap((turn) => [`a ${turn}`, `b ${turn}`]),
+        );
+      expect(sim.violations).toEqual([]);
+    },
+  );
 
   test('a post in flight, a half-streamed answer and a message sent meanwhile each end as one reply, in order', async () => {
     const { sim, model, alice, ...chat } = await open();

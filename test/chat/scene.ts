@@ -75,7 +75,7 @@ export function createScene(start: () => Promise<Simulator>) {
     const [sim, model] = await Promise.all([start(), startModelServer()]);
     const [alice, bob, carol] = ['alice', 'bob', 'carol'].map((name) => sim.addUser(name));
     Object.assign(scene, { sim, model, alice, bob, carol });
-    app = await startTestApp({ ...sim.env, ...model.env });
+    app = await startTestApp({ ...sim.env, ...model.env, THREADLOOM_ALLOW_HOSTS: '127.0.0.1' });
     sim.deliverTo?.(app.url());
     await sim.connected();
   });

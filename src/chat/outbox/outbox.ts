@@ -36,6 +36,7 @@ const GIVE_UP_MS = 7 * 86_400_000;
 
 function outcomeOf(error: unknown, claim: Claim, unsure: boolean): Outcome {
   const cause = messageOf((error instanceof Error && !(error instanceof ChatError) && error.cause) || error);
+  if (error instanceof TakenOver) return { next: 'later', inMs: SWEEP_MS, unsure };
   const passes =
     isChatError(error, 'rate_limited', 'transient', 'unauthorized') || isOutage(error) || isLostRace(error);
   const hopeless = passes
@@ -70,7 +71,7 @@ export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxO
         if (claim.status === 'preview') previews.pause(claim.platform, outcome.inMs);
         else limitedUntil.set(channel, Date.now() + outcome.inMs);
       }
-      if ('error' in outcome && !(error instanceof TakenOver) && (outcome.next === 'failed' || claim.failures === 0)) {
+      if ('error' in outcome && (outcome.next === 'failed' || claim.failures === 0)) {
         const fields = { deliveryId: claim.id, runId: claim.runId, lane: claim.lane, cause: outcome.error };
         log.warn(fields, outcome.next === 'failed' ? 'a delivery failed for good' : 'a delivery will be tried again');
       }

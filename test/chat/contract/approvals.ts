@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startMcpServer } from '../../support/mcp-server.ts';
 import { agent, chain, type Scene } from '../scene.ts';
 
 const desk = (config: object) =>
@@ -238,12 +239,21 @@ export function approvals(scene: Scene) {
         ).toEqual(memo);
       });
 
-      test('a declined call never runs, and the agent is told', async () => {
-        const { thread, card } = await call('x');
-        await scene.sim.click(scene.alice, card, 'Reject');
-        const { text } = await scene.nextMessage(thread, 'told:');
-        expect(text).toMatch(/declined|rejected/i);
-        expect(text).not.toContain('refunded');
+      test('a declined call to an MCP server never runs; the agent is told, and does not ask again', async () => {
+        const { sim, model, alice } = scene;
+        const server = await startMcpServer();
+        onTestFinished(server.close);
+        await scene.api('PUT', '/api/mcp-servers/desk', { url: server.url });
+        const write = ({ tools }) => ({ calls: [{ name: tools[0]?.name ?? 'write', args: { text: 'x' } }] });
+        model.script(write, write, ({ results }) => `told: ${results[0]}`);
+        const tools = [{ type: 'mcp', approval: true, config: { server: 'desk', only: ['write'] } }];
+        const thread = await scene.mention(alice, await scene.channelFor(agent({ tools })), 'go');
+        await sim.click(alice, await scene.card(thread), 'Reject');
+        await scene.expectTexts(thread, [
+          expect.stringContaining('Rejected by'),
+          expect.stringMatching(/^told:.*Rejected by alice/s),
+        ]);
+        expect(server.calls).toEqual([]);
       });
     });
   });

@@ -124,19 +124,22 @@ export function conversations(scene: Scene) {
       expect(seen).not.toContain('4111');
     });
 
-    test('an image goes to the model, a document is read, and an unreadable file is named', async () => {
-      const { sim, model, alice } = scene;
-      model.script('seen');
-      const files = [
-        { name: 'shot.png', mediaType: 'image/png', bytes: PNG },
-        { name: 'notes.txt', mediaType: 'text/plain', bytes: Buffer.from('\ufeffThe code is 4711.\r\n') },
-        { name: 'song.mp3', mediaType: 'audio/mpeg', bytes: Buffer.from('la') },
-      ];
-      const message = await sim.say(alice, await scene.channelFor(agent()), 'look', { mention: true, files });
-      await scene.expectTexts(sim.threadOf(message), [expect.stringContaining('could not read song.mp3'), 'seen']);
-      expect(model.requests[0].prompt).toContain('The code is 4711.');
-      expect(JSON.stringify(model.requests[0].body)).toContain(PNG.toString('base64'));
-    });
+    test.each([{ type: 'agent' }, { type: 'llm', config: { prompt: 'Answer: {{input}}' } }])(
+      'an image goes to the $type, a document is read, and an unreadable file is named',
+      async (node) => {
+        const { sim, model, alice } = scene;
+        model.script('seen');
+        const files = [
+          { name: 'shot.png', mediaType: 'image/png', bytes: PNG },
+          { name: 'notes.txt', mediaType: 'text/plain', bytes: Buffer.from('\ufeffThe code is 4711.\r\n') },
+          { name: 'song.mp3', mediaType: 'audio/mpeg', bytes: Buffer.from('la') },
+        ];
+        const message = await sim.say(alice, await scene.channelFor(chain(node)), 'look', { mention: true, files });
+        await scene.expectTexts(sim.threadOf(message), [expect.stringContaining('could not read song.mp3'), 'seen']);
+        expect(model.requests[0].prompt).toContain('The code is 4711.');
+        expect(JSON.stringify(model.requests[0].body)).toContain(PNG.toString('base64'));
+      },
+    );
 
     test('a plain message fills the first string input, and a missing input is named', async () => {
       const { alice } = scene;
