@@ -1,5 +1,9 @@
 import { vi } from 'vitest';
 import type { apiClient } from '../support/api.ts';
+import { onServer, serverUrl } from '../support/server-database.ts';
+
+export const hasPgvector =
+  !serverUrl || (await onServer("select from pg_available_extensions where name = 'vector'")).length > 0;
 
 type Files = Record<string, string | Buffer>;
 

@@ -108,7 +108,7 @@ describe('a file that cannot be read says why', () => {
     ['damaged.pdf', '<html>Sign in</html>', /damaged, or is not PDF/],
     ['locked.xlsx', Buffer.from('d0cf11e0a1b11ae1', 'hex'), /password/],
     ['cut.docx', good.subarray(0, 200), /damaged, or is not DOCX/],
-    ['huge.docx', declaringSize(good, 2 ** 31), /expands to more than 512 MB/],
+    ['huge.docx', declaringSize(good, 2 ** 31), /expands to 2048 MB, beyond the limit of 128 MB/],
     ['legacy.txt', cp1251, /UTF-8 encoding/],
     ['quote.csv', 'a,b\n1,"open\n2,3', /row 2 is never closed/],
     ['broken.jsonl', '{"a":1}\n{"a":', /Line 2 is not valid JSON/],

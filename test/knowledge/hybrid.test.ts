@@ -1,12 +1,10 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { startTestApp } from '../support/app.ts';
 import { embedWords, startModelServer } from '../support/model-server.ts';
-import { onServer, serverUrl } from '../support/server-database.ts';
-import { baseOf, numbered, sections } from './client.ts';
+import { serverUrl } from '../support/server-database.ts';
+import { baseOf, hasPgvector, numbered, sections } from './client.ts';
 import { pdf } from './fixtures.ts';
 
-const hasPgvector =
-  !serverUrl || (await onServer("select from pg_available_extensions where name = 'vector'")).length > 0;
 const withVectors = test.runIf(hasPgvector);
 
 let app;

@@ -9,7 +9,7 @@ import { createStorage } from '../support/database.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { runCommand, startProcess } from '../support/process.ts';
 import { onServer, serverUrl, uniqueName } from '../support/server-database.ts';
-import { baseOf, sections } from './client.ts';
+import { baseOf, hasPgvector, sections } from './client.ts';
 
 async function modelServer() {
   const model = await startModelServer();
@@ -26,15 +26,28 @@ test('an ingestion that is killed is finished by the next process, with each chu
   model.fail('embeddings', {}, { breaks: 'stall' });
   await baseOf(server, 'kb').upload({ 'a.md': sections(Array.from({ length: 250 }, (_, n) => `Rule item${n}`)) });
   // Without pgvector nothing is embedded, and the kill comes wherever it does.
-  const hybrid = (await server.get('/api/knowledge/kb')).search === 'hybrid';
-  if (hybrid) await expect.poll(() => model.otherRequests.length).toBe(2);
+  if (hasPgvector) await expect.poll(() => model.otherRequests.length).toBe(2);
   await server.kill();
 
   server = await startProcess(env);
   const base = baseOf(server, 'kb');
   expect(await base.settled()).toMatchObject({ documents: { ready: 1, pending: 0, failed: 0 }, chunks: 250 });
-  expect(model.otherRequests.map(({ body }) => body.input.length)).toEqual(hybrid ? [200, 50, 50] : []);
+  expect(model.otherRequests.map(({ body }) => body.input.length)).toEqual(hasPgvector ? [200, 50, 50] : []);
   expect(await base.find('item249', { mode: 'keyword' })).toEqual(['a.md']);
+});
+
+test.runIf(serverUrl)('a living process takes over the ingestion of one that is killed', async () => {
+  const model = await modelServer();
+  const storage = await createStorage();
+  const env = { ...storage.env, ...model.env };
+  const servers = [await startProcess(env)];
+  onTestFinished(() => Promise.all(servers.map((server) => server.kill())).then(storage.remove));
+  model.fail('embeddings', { breaks: 'stall' });
+  await baseOf(servers[0], 'kb').upload({ 'a.txt': 'Parking' });
+  if (hasPgvector) await expect.poll(() => model.otherRequests.length).toBe(1);
+  servers.push(await startProcess(env));
+  await servers[0].kill();
+  expect((await baseOf(servers[1], 'kb').settled()).documents).toEqual({ ready: 1, pending: 0, failed: 0 });
 });
 
 test.runIf(serverUrl)('where pgvector cannot be installed, keyword search works and the base says so', async () => {

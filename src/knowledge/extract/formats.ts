@@ -25,7 +25,7 @@ const FORMATS = new Map<string, Format>([
 export const UNKNOWN_FORMAT = `This kind of file cannot be read. Save it as one of: ${[...FORMATS.keys()].join(', ')}.`;
 
 export function megabytes(bytes: number): string {
-  return `${bytes / 2 ** 20} MB`;
+  return `${Math.round(bytes / 2 ** 20)} MB`;
 }
 
 /** Undefined for a kind of file that cannot be read. */

@@ -23,8 +23,15 @@ async function checkArchive(buffer: Buffer): Promise<void> {
     });
     archive.on('end', resolve).on('error', reject);
   });
-  if (expanded > LIMITS.knowledgeExpandedBytes) {
-    throw new UnreadableFile(`The file expands to more than ${megabytes(LIMITS.knowledgeExpandedBytes)}. Split it.`);
+  // Real documents shrink to a tenth or so, which lets a small archive be held to less.
+  const limit = Math.min(
+    LIMITS.knowledgeExpandedBytes,
+    Math.max(LIMITS.knowledgeExpandedBytes / 4, buffer.length * 100),
+  );
+  if (expanded > limit) {
+    throw new UnreadableFile(
+      `The file expands to ${megabytes(expanded)}, beyond the limit of ${megabytes(limit)}. Split it.`,
+    );
   }
 }
 

@@ -56,7 +56,18 @@ export async function embedDocuments(claim: Claim, model: string, documents: Par
     where id = any(${documents.map((document) => document.id)}::bigint[])`);
 }
 
-/** On a server the index is built after the first bulk load, which is several times quicker than growing it. */
+/** Building an index is about five times quicker than growing it, so a load that doubles a base goes without one. */
+export async function unindexForBulkLoad(claim: Claim): Promise<void> {
+  const table = await findTable(claim.db, claim.base);
+  if (claim.db.embedded || !table?.indexed) return;
+  const [load] = await claim.query(statement<{ doubles: boolean | null }>`
+    select sum(case when status = 'pending' then size when not latest then -size end)
+      > sum(size) filter (where status = 'ready') as doubles
+    from knowledge_documents where base_id = ${claim.base.id} and status in ('pending', 'ready')`);
+  if (load?.doubles) await claim.query({ text: `drop index ${table.name}_hnsw`, values: [] });
+}
+
+/** On a server the index is built once nothing is pending. */
 export async function indexVectors(claim: Claim): Promise<void> {
   const table = await findTable(claim.db, claim.base);
   if (!table || table.indexed || table.dimensions > MAX_INDEXED_DIMENSIONS) return;

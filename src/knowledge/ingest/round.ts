@@ -3,7 +3,7 @@ import { messageOf, StepError } from '../../support/errors.ts';
 import { UnreadableFile } from '../extract/formats.ts';
 import { findTable } from '../vectors/tables.ts';
 import { type Claim, ClaimLost, failDocuments, firstUpTo, type Parsed } from './claim.ts';
-import { embedDocuments, indexVectors } from './embed.ts';
+import { embedDocuments, indexVectors, unindexForBulkLoad } from './embed.ts';
 import { type Pending, parseDocuments } from './parse.ts';
 import { purge } from './purge.ts';
 import { mergeSegments, noteLanguage, writeSegment } from './segments.ts';
@@ -41,6 +41,7 @@ async function ingestPending(claim: Claim, model: string | null): Promise<boolea
     where base_id = ${claim.base.id} and status = 'pending' order by generation, id limit ${BATCH.documents}`);
   if (waiting.length === 0) return false;
   const batch = firstUpTo(waiting, BATCH.bytes, (document) => document.size);
+  if (model && batch.length < waiting.length) await unindexForBulkLoad(claim);
   try {
     const parsed = await parseDocuments(claim, batch);
     const embedded = model ? await embedOrFail(claim, model, parsed) : parsed;
