@@ -1,0 +1,57 @@
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+
+export const CHAIN_LENGTH = 50;
+
+type Message = {
+  role: string;
+  content: string | null;
+  tool_call_id?: string;
+  tool_calls?: { id: string; function: { arguments: string } }[];
+};
+export type State = { user: string; text: string; messages?: Message[]; output?: string };
+/** Each peer runs these in order, as its own durable steps. */
+export type Steps = ((state: State) => State | Promise<State>)[];
+
+async function ask(messages: Message[], tools?: object[]): Promise<Message> {
+  const response = await fetch(`${process.env.MODEL_URL}/v1/chat/completions`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ model: 'instant', messages, tools }),
+  });
+  return ((await response.json()) as { choices: [{ message: Message }] }).choices[0].message;
+}
+
+async function agentTurn(state: State): Promise<State> {
+  const messages = state.messages ?? [{ role: 'user', content: state.text }];
+  const reply = await ask(messages, [{ type: 'function', function: { name: 'look_up' } }]);
+  return { ...state, messages: [...messages, reply], output: reply.content ?? undefined };
+}
+
+async function toolCall({ messages = [], ...state }: State): Promise<State> {
+  const call = messages.at(-1)?.tool_calls?.[0];
+  const response = await fetch(`${process.env.MODEL_URL}/tool?n=${JSON.parse(call?.function.arguments ?? '').n}`);
+  return {
+    ...state,
+    messages: [...messages, { role: 'tool', tool_call_id: call?.id, content: await response.text() }],
+  };
+}
+
+export const WORKLOADS: Record<string, Steps> = {
+  // The condition is no step of its own here, which favours the peers.
+  turn: [
+    async (state) =>
+      state.text ? { ...state, output: (await ask([{ role: 'user', content: state.text }])).content ?? '' } : state,
+    (state) => ({ ...state, output: `@${state.user} ${state.output}` }),
+  ],
+  chain: Array.from({ length: CHAIN_LENGTH }, (_, n) => (state) => ({ ...state, output: `${state.user}:${n}` })),
+  agent: [...Array.from({ length: 5 }, () => [agentTurn, toolCall]).flat(), agentTurn],
+};
+
+/** Answers `POST /<workload>` with the final state. */
+export function serve(run: (workload: string, input: State) => Promise<State>): void {
+  createServer({ keepAliveTimeout: 60_000 }, async (request, response) => {
+    const { output } = await run(request.url?.slice(1) ?? '', (await json(request)) as State);
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ output }));
+  }).listen(Number(process.env.PORT), '127.0.0.1');
+}

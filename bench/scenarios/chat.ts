@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { startDiscord } from '../../test/support/discord/index.ts';
+import type { SimMessage, SimPlace, Simulator } from '../../test/support/simulator.ts';
+import { startSlack } from '../../test/support/slack/index.ts';
+import { median, percentile, printTable, type Row, sample, timed } from '../support/measure.ts';
+import type { Postgres } from '../support/postgres.ts';
+import { memoryMb } from '../support/processes.ts';
+import { type Product, startProduct } from '../support/product.ts';
+import { startModel } from '../support/stand-ins.ts';
+import { assistant, gated } from '../support/workflows.ts';
+
+type Platform = Simulator & { onBotMessage(watch: (message: SimMessage) => void): () => void };
+
+/** With the platforms' rate limits off, since their time is not ours. */
+export const PLATFORMS: Record<string, () => Promise<Platform>> = {
+  Slack: () => startSlack({ rateLimits: false }),
+  Discord: () => startDiscord({ rateLimits: false }),
+};
+
+function botSays(sim: Platform, matches: (message: SimMessage) => boolean): Promise<SimMessage> {
+  return new Promise((resolve) => {
+    const stop = sim.onBotMessage((message) => {
+      if (!matches(message)) return;
+      stop();
+      resolve(message);
+    });
+  });
+}
+
+async function channelFor(product: Product, sim: Platform, workflow: string, definition: object): Promise<SimPlace> {
+  const channel = sim.addChannel(workflow);
+  await product.publish(workflow, definition);
+  await product.call('PUT', `/api/bindings/${sim.platform}/${channel.channel}`, { workflow, messagesPerMinute: 0 });
+  await sim.connected();
+  return channel;
+}
+
+/** From the platform's event to the reply's arrival there. The simulator's and the instant model's own time is included. */
+export async function chat(postgres: Postgres): Promise<void> {
+  const model = await startModel();
+  const rows: Row[] = [];
+  for (const [name, start] of Object.entries(PLATFORMS)) {
+    const sim = await start();
+    const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim.env });
+    const [talk, desk] = [
+      await channelFor(product, sim, 'talk', assistant),
+      await channelFor(product, sim, 'desk', gated),
+    ];
+    const user = sim.addUser('ada');
+    const row = (Path: string, times: number[]): number =>
+      rows.push({ Door: name, Path, 'p50 ms': median(times), 'p95 ms': percentile(times, 0.95) });
+    const ask = (place: SimPlace, text: string): Promise<[SimMessage, SimMessage]> =>
+      Promise.all([
+        botSays(sim, (message) => message.text.endsWith(text.slice(-12))),
+        sim.say(user, place, text, { mention: true }),
+      ]);
+
+    row('mention to reply, new thread', await sample(500, (n) => ask(talk, `question ${n}`)));
+    const thread = sim.threadOf((await ask(talk, 'the first'))[1]);
+    row('follow-up to reply, with memory', await sample(40, (n) => ask(thread, `follow-up ${n}`)));
+    row(
+      '1,500 characters in and out',
+      await sample(100, (n) => ask(talk, `${'Some words, and more. '.repeat(68)}number ${n}`)),
+    );
+
+    const clicks: number[] = [];
+    await sample(200, async () => {
+      const [card] = await Promise.all([
+        botSays(sim, ({ buttons }) => buttons.length > 0),
+        sim.say(user, desk, 'go', { mention: true }),
+      ]);
+      clicks.push(
+        await timed(() =>
+          Promise.all([botSays(sim, ({ text }) => text === 'echo approved'), sim.click(user, card, 'Approve')]),
+        ),
+      );
+    });
+    row('click to resumed reply', clicks.slice(-200));
+    assert.deepEqual(sim.violations, []);
+    await product.stop();
+    await sim.close();
+  }
+  await model.stop();
+  printTable('Chat', rows);
+}
+
+const CONVERSATIONS = 1000;
+const TURNS = 3;
+
+/** Each conversation sends its next message when it has its answer. All begin in the same instant, on a new process. */
+export async function crowd(postgres: Postgres): Promise<void> {
+  const model = await startModel(2000);
+  const rows: Row[] = [];
+  for (const door of ['API', ...Object.keys(PLATFORMS)]) {
+    const sim = await PLATFORMS[door]?.();
+    const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim?.env });
+    await product.publish('talk', assistant);
+    const waiting = new Map<string, () => void>();
+    sim?.onBotMessage(({ text }) => waiting.get(text.replace(/.* /s, ''))?.());
+    if (sim) await product.call('PUT', `/api/bindings/${sim.platform}/default`, { workflow: 'talk' });
+    await sim?.connected();
+
+    const times: number[] = [];
+    async function converse(_: unknown, n: number): Promise<void> {
+      const user = sim?.addUser(`user${n}`);
+      const place = sim && user && sim.directChannel(user);
+      for (let turn = 0; turn < TURNS; turn++) {
+        const text = `${n}-${turn}`;
+        const answered = new Promise<void>((resolve) => waiting.set(text, resolve));
+        times.push(
+          await timed(() =>
+            place ? Promise.all([answered, sim.say(user, place, text)]) : product.run('talk', text, `thread-${n}`),
+          ),
+        );
+      }
+    }
+    await Promise.all(Array.from({ length: CONVERSATIONS }, converse));
+    rows.push({
+      Door: door,
+      'p50 ms': median(times),
+      'p99 ms': percentile(times, 0.99),
+      'Peak MB': memoryMb(product.pid, 'peak'),
+    });
+    await product.stop();
+    await sim?.close();
+  }
+  await model.stop();
+  printTable(`${CONVERSATIONS} conversations at once, with a model that takes 2 s`, rows);
+}
