@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App, type Receiver, type ReceiverEvent } from '@slack/bolt';
 import type { Connection, Listener } from '../../src/chat/adapter.ts';
 import { rootCause } from '../../src/support/errors.ts';
+import { lazy } from '../../src/support/lazy.ts';
 import { missingScopes, NO_WAY_IN } from './check.ts';
 import { lacksScope, silentLogger, toChatError } from './client.ts';
 import { storeEvent } from './events.ts';
@@ -54,7 +55,8 @@ export function listen(options: SlackOptions & InteractionOptions): Listener {
 
   const receiver = createHttpReceiver({
     signingSecret: signingSecret ?? '',
-    onBadSignature: () => log.warn('A request to /slack/events was not signed with SLACK_SIGNING_SECRET'),
+    // Once, since anyone can send such requests.
+    onBadSignature: lazy(() => log.warn('A request to /slack/events was not signed with SLACK_SIGNING_SECRET')),
   });
   const app = createApp(receiver, options);
 

@@ -108,7 +108,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
       unsure = open;
       const sent = open ? await sender.preview(message, shown) : await sender.edit(shown, message);
       unsure = false;
-      parts[n] = { ...(sent ?? { id: shown.id }), digest };
+      parts[n] = { ...(sent ?? shown), digest };
     } catch (error) {
       if (!isChatError(error, 'missing')) throw error;
       const replacement = claim.unsure && (await find(n, content));
