@@ -13,7 +13,7 @@ import { addUsage, forever } from './journal.ts';
 import { type OpenStep, runStep } from './open-step.ts';
 import type { Attempt, ChildSpec, EffectOptions, NodeStep, NodeType, PassResult, Step } from './step.ts';
 import { runLanes, type Strand } from './strand.ts';
-import type { DialogueMessage, Post, RunInfo, Usage, WaitRequest } from './types.ts';
+import type { DialogueMessage, Post, RunInfo, StepRecord, Usage, WaitRequest } from './types.ts';
 import { walk } from './walk.ts';
 
 /** One visit of one node, shared by the steps inside it. */
@@ -71,6 +71,11 @@ export class StepHandle implements NodeStep {
 
   variables(): JsonObject {
     return this.visit.frame.all();
+  }
+  finished(types: string[]): StepRecord[] {
+    return [...this.open.execution.journal.records.values()].filter(
+      ({ kind, status, type }) => kind === 'node' && status === 'completed' && types.includes(type),
+    );
   }
   render(template: Json): Json {
     return render(template, this.scope);

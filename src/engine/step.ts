@@ -2,7 +2,7 @@ import type { Services } from '../nodes/services.ts';
 import type { Json, JsonObject } from '../support/json.ts';
 import type { NodeSpec } from '../workflow/node-spec.ts';
 import type { Scope } from '../workflow/template.ts';
-import type { DialogueMessage, Failure, Post, RunInfo, StepKind, Usage, WaitRequest } from './types.ts';
+import type { DialogueMessage, Failure, Post, RunInfo, StepKind, StepRecord, Usage, WaitRequest } from './types.ts';
 
 export interface Attempt {
   /** Earlier failures of this effect, also from before a restart. */
@@ -37,6 +37,8 @@ export interface Step {
 
   /** Every variable by name. */
   variables(): JsonObject;
+  /** The run's completed nodes of these types, in loops and called workflows too. It reads the whole journal. */
+  finished(types: string[]): StepRecord[];
   /** Fills the templates in a value. A string that is exactly one placeholder keeps the value's type. */
   render(template: Json): Json;
   text(template: string): string;

@@ -49,11 +49,12 @@ export type ToolCall = { id: string; name: string; arguments: string };
 
 /** One item of a thread's history. */
 export type DialogueMessage =
-  | { role: 'user'; text: string; name?: string; images?: FileRef[] }
+  /** `key` is the step that took in an answer. The message that began the run has none. */
+  | { role: 'user'; text: string; key?: string; name?: string; images?: FileRef[] }
   | { role: 'assistant'; text: string; toolCalls?: ToolCall[] }
   | { role: 'tool'; callId: string; name: string; text: string }
-  /** Replaces the text of this run's user message, after a guardrail redacted or blocked it. */
-  | { role: 'amend'; text: string };
+  /** Replaces the text of this run's user message whose `key` is `of`, after a guardrail redacted or blocked it. */
+  | { role: 'amend'; text: string; of?: string };
 
 /** Something that a run waits for from a person. The engine stores it and hands back the answer. */
 export type WaitRequest = JsonObject & { kind: 'approval' | 'ask'; message: string; timeoutSeconds: number };

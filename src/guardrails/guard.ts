@@ -1,29 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Outcome, Step } from '../engine/step.ts';
+import type { ChatContext } from '../engine/types.ts';
 import { LIMITS } from '../limits.ts';
 import type { GuardrailsConfig } from '../nodes/guardrails.ts';
 import { StepError } from '../support/errors.ts';
-import { isObject, type Json, toText } from '../support/json.ts';
-import { templateParts, tryEvaluate } from '../workflow/template.ts';
+import { type Json, type JsonObject, toText } from '../support/json.ts';
+import { amendMessages, type Verdict } from './amend.ts';
 import { judge } from './judge.ts';
-import { scan } from './scan.ts';
+import { type Scan, scan } from './scan.ts';
 import { type Finding, isModelCheck, type TextCheck } from './schema.ts';
-
-/** The variable that holds the user's message as redacted so far, for the guardrails further on. */
-const AMENDED = 'redactedInput';
-const WITHHELD = '[This message was withheld by a guardrail.]';
-
-/** Whether the template shows the user's own message or one of its fields, as it came or as already redacted. */
-function readsMessage(template: string, step: Step): boolean {
-  const forms = [step.run.input, step.scope(AMENDED)].flatMap((form) => [
-    form,
-    ...(isObject(form) ? Object.values(form) : []),
-  ]);
-  return templateParts(template).some((part) => {
-    const value = typeof part === 'string' ? undefined : tryEvaluate(part, step.scope);
-    return Boolean(value) && forms.some((form) => isDeepStrictEqual(form, value));
-  });
-}
 
 function reasonOf(findings: Finding[]): string {
   const names = findings.map(({ check, kind }) =>
@@ -32,18 +16,25 @@ function reasonOf(findings: Finding[]): string {
   return `Blocked by a guardrail: ${[...new Set(names)].join(', ')}.`;
 }
 
+/** Other people's earlier messages go to the model with this one. They cannot fail it, so they are always redacted. */
+async function redactEarlier(step: Step, search: (value: Json) => Promise<Scan>): Promise<JsonObject> {
+  const chat = step.scope('chat') as ChatContext | null;
+  if (!chat?.earlier) return {};
+  const { findings, redacted } = await search(chat.earlier);
+  return findings.length > 0 ? { chat: { ...chat, earlier: redacted } } : {};
+}
+
 export async function guard({ text: template, checks, action }: GuardrailsConfig, step: Step): Promise<Outcome> {
   const value = step.render(template);
-  const { secrets } = step.services;
   const textChecks = checks.filter((check): check is TextCheck => !isModelCheck(check));
-  const isMessage = readsMessage(template, step);
-  const amend = (text: Json): void => {
-    if (isMessage) step.addToDialogue([{ role: 'amend', text: toText(text) }]);
-  };
-  const block = (findings: Finding[]): Outcome => {
-    amend(WITHHELD);
-    return { port: 'fail', output: { passed: false, findings }, lastOutput: reasonOf(findings) };
-  };
+  const search = (within: Json): Promise<Scan> => scan(within, textChecks, step.services.secrets);
+  const amend = (verdict: Verdict): Promise<JsonObject> => amendMessages(step, template, verdict, search);
+  const block = async (findings: Finding[], verdict: Verdict): Promise<Outcome> => ({
+    port: 'fail',
+    output: { passed: false, findings },
+    lastOutput: reasonOf(findings),
+    variables: await amend(verdict),
+  });
 
   try {
     if (toText(value).length > LIMITS.guardrailCharacters)
@@ -51,9 +42,9 @@ export async function guard({ text: template, checks, action }: GuardrailsConfig
         'fatal',
         `A guardrail checks at most ${LIMITS.guardrailCharacters} characters. Split the text.`,
       );
-    const { findings, redacted } = await scan(value, textChecks, secrets);
+    const { findings, redacted } = await search(value);
     step.setInput({ text: redacted });
-    if (action === 'block' && findings.length > 0) return block(findings);
+    if (action === 'block' && findings.length > 0) return await block(findings, 'found');
 
     // Models come last and see only the redacted text, so what was to be kept from them never reaches one.
     const text = toText(redacted);
@@ -61,27 +52,15 @@ export async function guard({ text: template, checks, action }: GuardrailsConfig
     const verdicts = await step.parallel(asked, asked.length || 1, (check, index, lane) =>
       lane.child({ name: `check:${index}`, kind: 'check', type: check.type }, (child) => judge(check, text, child)),
     );
-    if (verdicts.flat().length > 0) return block([...findings, ...verdicts.flat()]);
-    // Other people's earlier messages go to the model with this one. They cannot fail it, so they are always redacted.
-    const { chat } = step.run;
-    const earlier = isMessage && chat.earlier && (await scan(chat.earlier, textChecks, secrets)).redacted;
-    const variables = earlier ? { chat: { ...chat, earlier } } : undefined;
-    if (action === 'block')
-      return { port: 'pass', output: { passed: true, findings }, keepsLastOutput: true, variables };
+    if (verdicts.flat().length > 0) return await block([...findings, ...verdicts.flat()], 'flagged');
 
-    const passed = {
-      port: 'pass',
-      output: { passed: true, findings, text: redacted },
-      lastOutput: redacted,
-      variables,
-    };
-    if (!isMessage || findings.length === 0) return passed;
-    const message = (await scan(step.scope(AMENDED) ?? step.run.input, textChecks, secrets)).redacted;
-    amend(message);
-    return { ...passed, variables: { ...variables, [AMENDED]: message } };
+    const variables = { ...(await redactEarlier(step, search)), ...(findings.length > 0 && (await amend('redacted'))) };
+    return action === 'block'
+      ? { port: 'pass', output: { passed: true, findings }, keepsLastOutput: true, variables }
+      : { port: 'pass', output: { passed: true, findings, text: redacted }, lastOutput: redacted, variables };
   } catch (error) {
     // A message that could not be checked must not reach a model through the next turn's history either.
-    amend(WITHHELD);
+    await amend('flagged');
     throw error;
   }
 }

@@ -35,15 +35,14 @@ export function beforePrompt(rows: DialogueRow[], { id, rootId }: Pick<RunInfo, 
 export function toEntries(rows: DialogueRow[], maxTokens: number): Entry[] {
   const amended = new Map<string, string>();
   for (const { runId, messages } of rows) {
-    for (const { role, text } of messages) if (role === 'amend') amended.set(runId, text);
+    for (const said of messages) if (said.role === 'amend') amended.set(`${runId} ${said.of}`, said.text);
   }
   let olderImages = rows.flatMap((row) => row.messages.flatMap((m) => (m.role === 'user' && m.images) || [])).length;
 
   function read(message: DialogueMessage, runId: string): Said[] {
     if (message.role === 'amend') return [];
     if (message.role !== 'user') return [message];
-    const amendment = amended.get(runId);
-    amended.delete(runId);
+    const amendment = amended.get(`${runId} ${message.key}`);
     const sent = message.images ?? [];
     const images = sent.filter(() => olderImages-- <= IMAGES_SHOWN && amendment === undefined);
     const words = (amendment ?? message.text) + (images.length < sent.length ? '\n[An image]' : '');

@@ -43,7 +43,7 @@ export const askNode = defineNode({
     if (decision !== 'approve') return { port: 'timeout', output: null, lastOutput: 'Nobody answered in time.' };
     step.addToDialogue([
       { role: 'assistant', text: request.message },
-      { role: 'user', text: value ?? '', name: byName ?? undefined },
+      { role: 'user', text: value ?? '', name: byName ?? undefined, key: step.key },
     ]);
     return { port: 'answer', output: value };
   },

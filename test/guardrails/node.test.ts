@@ -67,6 +67,32 @@ test("a blocked draft is not in the history, and the user's message still is", a
   expect(JSON.stringify(model.requests.at(-1))).not.toContain('boss@');
 });
 
+test('an answer to a question is amended, and the message that began the run is not', async () => {
+  const ask = { id: 'ask', type: 'ask', port: 'answer', config: { question: 'Address?' } };
+  const thread = { threadId: 'answer' };
+  const { id, approvals } = await app.run(chain([ask, guard([pii], redact), agent]), 'Sign me up', thread);
+  await app.post(`/api/approvals/${approvals[0].id}`, { decision: 'approve', value: 'a@example.com' });
+  await app.untilStatus(id, 'completed');
+  await app.run(chain([agent]), 'Done?', thread);
+  expect(history()).toEqual(['Sign me up', expect.stringMatching(/\[EMAIL\]$/), 'Done?']);
+  expect(JSON.stringify(model.requests)).not.toContain('a@example.com');
+});
+
+test('a message is amended also where a function reshaped it first', async () => {
+  const code = 'return {question: "Q: " + input.toUpperCase()}';
+  const shape = { id: 'shape', type: 'function', config: { code } };
+  const slug = await app.publish(chain([shape, guard([pii, { type: 'moderation' }], redact), agent]));
+  for (const text of ['I am a@example.com', 'kill the lights', 'Hello'])
+    await app.run(slug, text, { threadId: 'shaped' });
+  expect(history()).toEqual(['I am [EMAIL]', expect.stringContaining('withheld'), expect.stringContaining('HELLO')]);
+});
+
+test("a blocked draft that quotes the user leaves the user's message alone", async () => {
+  const slug = await app.publish(chain([agent, guard([pii])]));
+  for (const text of ['I am a@example.com', 'Well?']) await app.run(slug, text, { threadId: 'quoted' });
+  expect(history()).toEqual(['I am a@example.com', 'Well?']);
+});
+
 test('moderation follows its categories and threshold', async () => {
   const port = async (more) => (await judged({ type: 'moderation', ...more }, 'kill it')).port;
   const settings = [{}, { categories: ['violence'] }, { categories: ['hate'] }, { threshold: 0.99 }];
