@@ -124,6 +124,20 @@ export function conversations(scene: Scene) {
       expect(seen).not.toContain('4111');
     });
 
+    test("what a guardrail redacts in a message's attachment stays redacted in later turns", async () => {
+      const { sim, model, alice } = scene;
+      const guard = { type: 'guardrails', port: 'pass', config: { action: 'redact', checks: [{ type: 'pii' }] } };
+      const channel = await scene.channelFor(chain(guard, { type: 'agent' }));
+      const files = [{ name: 'notes.txt', mediaType: 'text/plain', bytes: Buffer.from('Pay by 4111 1111 1111 1111') }];
+      model.respond = () => 'noted';
+      const thread = sim.threadOf(await sim.say(alice, channel, 'look', { mention: true, files }));
+      await scene.expectTexts(thread, ['noted']);
+      await sim.say(alice, thread, 'again');
+      await scene.expectTexts(thread, ['noted', 'noted']);
+      expect(JSON.stringify(model.requests.at(-1).messages)).toContain('Pay by [CARD]');
+      expect(JSON.stringify(model.requests.map(({ messages }) => messages))).not.toContain('4111');
+    });
+
     test.each([{ type: 'agent' }, { type: 'llm', config: { prompt: 'Answer: {{input}}' } }])(
       'an image goes to the $type, a document is read, and an unreadable file is named',
       async (node) => {
