@@ -1,54 +1,103 @@
 const MB = 1024 * 1024;
 
-/** Every bound on size, nesting and rate. Each is set above real use, and docs/limits.md lists them all. */
+/** Every bound on size, nesting and rate. Each is set above real use, and `npm run docs` makes docs/limits.md of them. */
 export const LIMITS = {
+  /** A request's body, uploads of documents aside */
   bodyBytes: 8 * MB,
+  /** Levels of nesting in a request or a workflow file; twice as many in a node's result */
   jsonDepth: 64,
+  /** Nodes in a workflow */
   nodes: 1000,
+  /** One step's result */
   valueBytes: 16 * MB,
+  /** All the steps that a run makes between two waits */
   journalBytes: 256 * MB,
+  /** Model tokens in a run, unless `settings.maxTokens` says otherwise */
   tokensPerRun: 1_000_000,
+  /** Nodes executed in a run, and the highest `settings.maxSteps` */
   steps: 200_000,
+  /** Nodes executed in a row without returning to a loop node, unless `settings.maxSteps` is set */
   stepsOutsideLoops: 1000,
+  /** Items of a `foreach`, and passes of a `while` */
   loopItems: 50_000,
+  /** Passes of a `foreach` at once */
   loopConcurrency: 64,
+  /** Workflows calling workflows, in depth */
   workflowDepth: 8,
+  /** Subagents inside subagents, in depth */
   subagentDepth: 5,
+  /** An agent's `maxTurns` */
   agentTurns: 100,
+  /** Tools of one agent */
   agentTools: 128,
+  /** Tool calls in one turn */
   toolCallsPerTurn: 64,
+  /** Images in one prompt */
   imagesPerPrompt: 20,
+  /** Entries of a thread's history that a model reads; older ones are summarised */
   historyRows: 100,
+  /** Characters of a tool's result that a model reads; it is told that the rest was cut */
   toolResultCharacters: 50_000,
+  /** A model's response */
   modelResponseBytes: 64 * MB,
+  /** Messages queued in one thread */
   threadBacklog: 1000,
+  /** Different wrong tokens from one address in a minute */
   failedSignInsPerMinute: 100,
+  /** Seconds that a request may `wait` for a run */
   waitSeconds: 600,
+  /** Versions of a workflow that can be restored */
   versionsKept: 10,
+  /** Times that a process may die during one step of a run */
   crashesPerStep: 5,
+  /** Characters of one reply or card in chat; a longer one is sent as a file */
   chatTextChars: 100_000,
+  /** Attachments read from one chat message */
   attachments: 10,
+  /** One attachment */
   attachmentBytes: 20 * MB,
+  /** Characters read from a message's documents; the model is told that the rest was cut */
   attachmentTextChars: 200_000,
+  /** Earlier messages read when the bot is mentioned in an existing thread */
   earlierMessages: 50,
+  /** A function's `timeoutSeconds` */
   functionSeconds: 300,
+  /** A function's memory */
   functionMemoryBytes: 128 * MB,
+  /** Functions running at once in a process; others wait their turn */
   functionThreads: 8,
+  /** Lines that a function's log keeps */
   functionLogLines: 200,
+  /** Characters kept of each such line */
   functionLogLineCharacters: 4000,
+  /** The `timeoutSeconds` of an HTTP or MCP call */
   requestSeconds: 3600,
+  /** An HTTP or MCP response */
   responseBytes: 10 * MB,
+  /** Redirects followed */
   redirects: 5,
+  /** Characters of a secret */
   secretCharacters: 16_384,
+  /** Characters that a guardrail checks */
   guardrailCharacters: 250_000,
+  /** One document */
   knowledgeFileBytes: 64 * MB,
+  /** One upload of documents */
   knowledgeUploadBytes: 128 * MB,
+  /** Documents in one upload */
   knowledgeUploadFiles: 10_000,
+  /** A DOCX or XLSX file once unpacked */
   knowledgeExpandedBytes: 512 * MB,
+  /** Characters of text in a document */
   knowledgeTextCharacters: 250_000_000,
+  /** Seconds to read a document */
   knowledgeParseSeconds: 300,
+  /** Memory to read a document */
   knowledgeParseMemoryBytes: 2048 * MB,
+  /** A document's metadata */
   knowledgeMetadataBytes: 2048,
+  /** Characters of a search query that are used */
   knowledgeQueryCharacters: 4000,
+  /** Results of a search */
   knowledgeTopK: 100,
 } as const;

@@ -13,6 +13,9 @@ export interface ApiOptions {
   log: Log;
 }
 
+// The listener later puts a lighter subclass in this global's place.
+const NativeResponse = Response;
+
 async function serve(route: Route, c: Context, authenticate: Authenticate): Promise<Response> {
   const caller = route.access === 'public' ? {} : await authenticate(c);
   if (caller.key && route.access !== 'key')
@@ -27,7 +30,7 @@ async function serve(route: Route, c: Context, authenticate: Authenticate): Prom
     query: route.query ? check(route.query, given(), 'The query') : {},
     body: route.body && check(route.body, await readJson(c), 'The body'),
   });
-  if (result instanceof Response) return result;
+  if (result instanceof NativeResponse) return result;
   return result === undefined ? c.body(null, 204) : c.json(result as object, route.status ?? 200);
 }
 
