@@ -1,6 +1,6 @@
 import { LANES_DUE } from '../chat/outbox/delivery.ts';
 import type { Bus } from '../cluster/bus.ts';
-import { type Database, type Statement, statement } from '../db/database.ts';
+import { type Database, isLostRace, type Statement, sqlState, statement } from '../db/database.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import type { Runs } from '../runs/runs.ts';
 import { editableText } from './card.ts';
@@ -22,11 +22,15 @@ export interface TransitionOptions {
   runs: Pick<Runs, 'answerStatements' | 'wake'>;
 }
 
+const DIVISION_BY_ZERO = '22012';
 const STATUS = { approve: 'approved', reject: 'rejected', timeout: 'timeout' } as const;
 
 const json = (value: unknown): string | null => (value === null || value === undefined ? null : JSON.stringify(value));
 
-/** Votes, edits and time-outs all race through this one update, which writes its own audit row and card updates. */
+/**
+ * Votes, edits and time-outs all race through this one update, which writes its own audit row and card updates. A loser
+ * divides by zero, which takes the run's answer in the same batch back with it: a decision is one round trip, not four.
+ */
 function update(approval: Approval, change: Change): Statement<{ lanes: string[] }> {
   const status = change.verdict ? STATUS[change.verdict.decision] : 'pending';
   const value = json(editableText({ request: approval.request, edit: change.edit }));
@@ -56,7 +60,7 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
       where ${change.action === 'edit'}::boolean
       returning lane
     )
-    select array(select lane from refreshed union all select lane from shown) as lanes from changed`;
+    select array(select lane from refreshed union all select lane from shown) as lanes, 1 / count(*) from changed`;
 }
 
 /** False where the approval has changed since it was read, or its deadline says otherwise. */
@@ -68,14 +72,15 @@ export async function applyChange(
   const { runId, workflow, stepKey } = approval;
   const answer =
     change.verdict && (await runs.answerStatements([{ runId, workflow, stepKey, answer: change.verdict }]));
-  const changed = await db.transaction(async (tx) => {
-    // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
-    const lock = statement`select from runs where id = ${runId}::uuid for update`;
-    const [, [row]] = await tx.batch([lock, update(approval, change)]);
-    if (row && answer) await tx.batch(answer);
-    return row;
-  });
-  if (changed && answer) runs.wake([runId]);
-  if (changed?.lanes.length) bus.publish(LANES_DUE, changed.lanes);
-  return changed !== undefined;
+  // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
+  const lock = statement`select from runs where id = ${runId}::uuid for update`;
+  try {
+    const [, [changed]] = await db.batch([lock, update(approval, change), ...(answer ?? [])]);
+    if (answer) runs.wake([runId]);
+    if (changed?.lanes.length) bus.publish(LANES_DUE, changed.lanes);
+    return true;
+  } catch (error) {
+    if (sqlState(error) === DIVISION_BY_ZERO || isLostRace(error)) return false;
+    throw error;
+  }
 }
