@@ -33,6 +33,8 @@ export function createDiscordAdapter({ log, ...options }: DiscordOptions): ChatA
       formFields: 5,
       // Of the five edits that a channel allows in 5 s, this leaves one for the final text.
       previewEveryMs: 1300,
+      // Leaves most of the bot's 50 requests a second to final messages.
+      previewsPerMinute: 120,
       workingEveryMs: 8000,
     },
     listensAlone: true,

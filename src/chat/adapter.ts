@@ -120,6 +120,8 @@ export interface PlatformLimits {
   formFields: number;
   /** The least time between two updates of previews in one channel. */
   previewEveryMs: number;
+  /** Each preview needs an edit to finish, so no more may begin than the platform allows edits for. */
+  previewsPerMinute: number;
   workingEveryMs: number;
 }
 

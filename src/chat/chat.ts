@@ -8,11 +8,11 @@ import type { Programs } from '../workflows/programs.ts';
 import type { Channel, CommandSpec, Connection } from './adapter.ts';
 import { builtInCommand, commandSpec } from './command-specs.ts';
 import { createHost } from './inbound/host.ts';
-import { createRateLimit } from './inbound/rate-limit.ts';
 import { type Listening, startListening } from './listening.ts';
 import { originOf } from './origin.ts';
 import { type OutboxOptions, startOutbox } from './outbox/outbox.ts';
 import { PLATFORMS } from './platforms.ts';
+import { createRateLimit } from './rate-limit.ts';
 import { createRouting, type Routing } from './routing.ts';
 import { createWorking } from './working.ts';
 

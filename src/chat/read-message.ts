@@ -99,7 +99,9 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
           return [];
         });
         reading.earlier =
-          earlier.map(({ authorName, text }) => `${authorName}: ${shorten(text, 2000)}`).join('\n') || undefined;
+          earlier
+            .map(({ authorName, isOwn, text }) => `${authorName}${isOwn ? ' (you)' : ''}: ${shorten(text, 2000)}`)
+            .join('\n') || undefined;
       }
       for (const [n, file] of message.attachments.entries()) {
         const reason =

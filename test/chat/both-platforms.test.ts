@@ -2,22 +2,24 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ADMIN_TOKEN } from '../support/api.ts';
 import { startTestApp } from '../support/app.ts';
 import { startDiscord } from '../support/discord/index.ts';
+import { startModelServer } from '../support/model-server.ts';
 import { runCommand } from '../support/process.ts';
 import { startSlack } from '../support/slack/index.ts';
-import { chain, chatIn, ECHO } from './scene.ts';
+import { chain, chatIn, ECHO, gate } from './scene.ts';
 
-let slack, discord, app;
+let slack, discord, model, app;
 const [inSlack, inDiscord] = [chatIn(() => slack), chatIn(() => discord)];
 
 beforeAll(async () => {
   [slack, discord] = await Promise.all([startSlack({ mode: 'http' }), startDiscord()]);
-  app = await startTestApp({ ...slack.env, ...discord.env });
+  model = await startModelServer();
+  app = await startTestApp({ ...slack.env, ...discord.env, ...model.env });
   slack.deliverTo(app.url());
   await Promise.all([slack.connected(), discord.connected()]);
 });
 afterAll(async () => {
   await app.close();
-  await Promise.all([slack.close(), discord.close()]);
+  await Promise.all([slack.close(), discord.close(), model.close()]);
 });
 
 const bind = (...args: string[]) =>
@@ -35,6 +37,23 @@ test('a request made in Slack, by signed HTTP, is approved in Discord', async ()
   expect(card.text).toMatch(/Pay rent\?.*alice/s);
   await discord.click(bob, card, 'Approve');
   await inSlack.expectTexts(thread, [expect.stringContaining('asked for approval'), 'rent']);
+});
+
+test('of more answers than Slack lets finish by an edit, the rest are posted whole', async () => {
+  const { opened, open } = gate();
+  model.respond = () => ({ text: ['First ', 'half.'], afterPiece: () => opened });
+  await app.put('/api/bindings/slack/default', {
+    workflow: await app.publish(chain({ type: 'llm', config: { prompt: 'x' } })),
+  });
+  const names = Array.from({ length: 30 }, (_, n) => `busy${n}`);
+  const threads = await Promise.all(
+    names.map((name) => inSlack.mention(slack.addUser(name), slack.addChannel(name), 'go')),
+  );
+  const shown = () => threads.flatMap(inSlack.texts);
+  await expect.poll(() => model.requests.length + shown().length).toBeGreaterThanOrEqual(30 + 20);
+  open();
+  await expect.poll(shown).toEqual(names.map(() => 'First half.'));
+  expect(threads.flatMap((thread) => slack.botMessages(thread)).filter(({ edits }) => edits > 0)).toHaveLength(20);
 });
 
 test('threadloom bind takes a channel by name, and keeps who may use it when the workflow changes', async () => {

@@ -30,6 +30,11 @@ describe('parsing', () => {
     expect(render(parseMarkdown(text))).toBe(text);
   });
 
+  test('a task list keeps its boxes, and a table row with more cells than its header loses none', () => {
+    expect(parseMarkdown('- [x] done\n- [ ] open')).toMatchObject([{ items: [{ checked: true }, { checked: false }] }]);
+    expect(render(parseMarkdown('|a|b|\n|-|-|\n|`x | y`|last|'))).toContain('last');
+  });
+
   test('only listed mentions become mentions, and never inside code', () => {
     const blocks = parseMarkdown('<@U1> and <@U2> and `<@U3>`', { mentions: ['<@U1>', '<@U3>'] });
     expect(mentionsIn(blocks)).toEqual(['<@U1>']);

@@ -6,9 +6,9 @@ import type { Threads } from '../../runs/threads.ts';
 import type { Log } from '../../support/log.ts';
 import type { DeclaredInput } from '../../workflow/inputs.ts';
 import type { ChatAdapter } from '../adapter.ts';
+import type { RateLimit } from '../rate-limit.ts';
 import type { Routing } from '../routing.ts';
 import type { Working } from '../working.ts';
-import type { RateLimit } from './rate-limit.ts';
 
 /** What handling one platform's events needs. */
 export interface Inbound {

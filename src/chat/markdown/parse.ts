@@ -1,5 +1,5 @@
 import MarkdownIt, { type Token } from 'markdown-it';
-import type { Block, Inline } from './tree.ts';
+import type { Block, Inline, ListItem } from './tree.ts';
 
 export interface ParseOptions {
   /** Mentions that may notify, as they stand in the text. */
@@ -111,6 +111,14 @@ function toTable({ token, children }: Node, context: Context): Block {
   return { type: 'table', rows: rows.map((row) => row.children.map((cell) => toInlines(cell.children, context))) };
 }
 
+function toItem(children: Block[]): ListItem {
+  const first = children[0]?.type === 'paragraph' ? children[0].children[0] : undefined;
+  const box = first?.type === 'text' && /^\[([ xX])\] /.exec(first.value);
+  if (!box) return { children };
+  first.value = first.value.slice(box[0].length);
+  return { checked: box[1] !== ' ', children };
+}
+
 function toBlock(node: Node, context: Context): Block {
   const { token, children } = node;
   const blocks = (nodes: Node[]): Block[] => nodes.map((child) => toBlock(child, context));
@@ -127,7 +135,7 @@ function toBlock(node: Node, context: Context): Block {
     case 'bullet_list_open':
     case 'ordered_list_open': {
       const start = token.tag === 'ol' ? Number(token.attrGet('start') ?? 1) : undefined;
-      return { type: 'list', start, items: children.map((item) => ({ children: blocks(item.children) })) };
+      return { type: 'list', start, items: children.map((item) => toItem(blocks(item.children))) };
     }
     case 'table_open':
       return toTable(node, context);

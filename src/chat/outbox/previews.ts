@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { ChatAdapter } from '../adapter.ts';
 import type { ChatOrigin } from '../origin.ts';
+import { createRateLimit } from '../rate-limit.ts';
 import { laneOf, previewKey } from './delivery.ts';
 import type { Claim, OutboxStore } from './store.ts';
 
@@ -35,22 +36,26 @@ export function createPreviews({ adapters, store, wake }: PreviewsOptions): Prev
     updateAgeOnGet: true,
     dispose: ({ timer }) => clearTimeout(timer),
   });
+  const rateLimit = createRateLimit();
   const pausedUntil = new Map<string, number>();
 
   return {
     update(runId, origin, { id, text }) {
-      if (!adapters.has(origin.platform)) return;
+      const adapter = adapters.get(origin.platform);
+      if (!adapter) return;
       const key = previewKey(runId, id);
       const known = writing.get(key);
       if (known) {
         known.text = text;
         return;
       }
-      const begin = (): Promise<unknown> =>
+      const begin = (): void => {
+        if (rateLimit(adapter.platform, adapter.limits.previewsPerMinute, Date.now()) !== 'within') return;
         store.addPreview(key, runId, origin).then(
           () => wake(laneOf(origin)),
           () => writing.delete(key),
         );
+      };
       writing.set(key, { text, channel: origin.place.channel, timer: setTimeout(begin, FIRST_AFTER_MS) });
     },
     textOf: ({ key, platform }) =>
