@@ -89,6 +89,12 @@ describe('languages need no setting', () => {
     }
   });
 
+  test('a few foreign names in a Russian base leave English working', async () => {
+    const russian = baseOf(app);
+    await russian.add({ 'a.txt': `${'Да, он и я не в нём, а у '.repeat(18)} von der Leyen, van der Rohe: paintings` });
+    expect(await russian.find('painted')).toEqual(['a.txt']);
+  });
+
   test('German is recognised, also for what was indexed before, and a setting overrides it', async () => {
     const german = baseOf(app);
     await german.add({ 'a.txt': 'Häuser' });

@@ -26,6 +26,7 @@ const SCRIPTS = [
 const NONE = 'none';
 export const LANGUAGES = [...SCRIPTS.flatMap((script) => script.languages).sort(), NONE];
 
+/** By language, how many of its stop words were seen; under `all`, how many words. */
 export type Votes = Record<string, number>;
 
 /** Reads `de`, `de-AT` and `German` alike. Chinese and Japanese need no stemmer, and so no setting. */
@@ -51,7 +52,8 @@ export async function stemsOf(db: Queryable, words: string[], language: string):
 
 /** Adds the number of each language's stop words in a sample of text. */
 export async function addVotes(db: Queryable, votes: Votes, sample: string): Promise<Votes> {
-  const words = tokenize(sample).filter((word) => /^\p{Script=Latin}{2,5}$/u.test(word));
+  const all = tokenize(sample);
+  const words = all.filter((word) => /^\p{Script=Latin}{2,5}$/u.test(word));
   const counts = await db.query(statement<{ language: string; count: number }>`
     select language, sum(times)::int as count
     from (select word, count(*) as times from unnest(${words}::text[]) as word group by word) as words,
@@ -60,6 +62,7 @@ export async function addVotes(db: Queryable, votes: Votes, sample: string): Pro
     group by language`);
   return {
     ...votes,
+    all: (votes.all ?? 0) + all.length,
     ...Object.fromEntries(counts.map(({ language, count }) => [language, (votes[language] ?? 0) + count])),
   };
 }
@@ -73,6 +76,7 @@ export function languageOf({
   language_votes: Votes;
 }): string {
   if (language) return language;
-  const [leader = 'english', count = 0] = Object.entries(votes).sort((a, b) => b[1] - a[1])[0] ?? [];
-  return count > 2 * (votes.english ?? 0) + 2 ? leader : 'english';
+  const { all = 0, english = 0, ...others } = votes;
+  const [leader = 'english', count = 0] = Object.entries(others).sort((a, b) => b[1] - a[1])[0] ?? [];
+  return count > 2 * english + 2 && count > 0.03 * all ? leader : 'english';
 }
