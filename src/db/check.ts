@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Check } from '../chat/adapter.ts';
-import { messageOf } from '../support/errors.ts';
-import { statement } from './database.ts';
+import { messageOf, SetupError } from '../support/errors.ts';
+import { type Database, statement } from './database.ts';
 import { openServer } from './server.ts';
 
 const name = 'Database';
@@ -58,8 +58,9 @@ export async function checkDatabase({
   dataDir: string;
 }): Promise<Check[]> {
   if (!databaseUrl) return checkFolder(dataDir);
-  const db = openServer(databaseUrl);
+  let db: Database | undefined;
   try {
+    db = await openServer(databaseUrl);
     const rows = await db.query(statement<Facts>`
       select current_setting('server_version_num')::int / 10000 as major, current_setting('server_encoding') as encoding,
         has_database_privilege(current_database(), 'create') and has_schema_privilege(current_schema(), 'create') as "mayCreate",
@@ -67,9 +68,10 @@ export async function checkDatabase({
         exists (select from pg_available_extensions where name = 'vector') as vector`);
     return rows.flatMap(judge);
   } catch (error) {
+    if (error instanceof SetupError) return [{ name, status: 'failed', detail: error.message }];
     const mend = 'Check the host, port, user and password in DATABASE_URL, and that PostgreSQL is running.';
     return [{ name, status: 'failed', detail: messageOf(error) || 'the connection was refused', mend }];
   } finally {
-    await db.close();
+    await db?.close();
   }
 }

@@ -1,10 +1,18 @@
 import postgres from 'postgres';
-import { type Database, type Driver, queryable, type Statement } from './database.ts';
+import { type Database, type Driver, queryable, type Statement, statement } from './database.ts';
+import { findPooler, SESSIONS_ARE_SHARED } from './pooler.ts';
 
 type Client = Pick<postgres.Sql, 'unsafe' | 'batch'>;
 
+const EVERY_SESSION = {
+  jit: 'off',
+  // A frozen process must not hold row locks for longer than it holds its runs.
+  idle_in_transaction_session_timeout: '15000',
+};
+
 // A plan made while a table was nearly empty would scan it whole, and is kept until the next ANALYZE.
 const INDEX_PLANS_ONLY = {
+  ...EVERY_SESSION,
   plan_cache_mode: 'force_generic_plan',
   enable_seqscan: 'off',
   enable_bitmapscan: 'off',
@@ -12,7 +20,7 @@ const INDEX_PLANS_ONLY = {
   enable_mergejoin: 'off',
 };
 
-function connect(url: string, max: number, settings: Record<string, string> = {}): postgres.Sql {
+function connect(url: string, max: number, settings: Record<string, string>): postgres.Sql {
   return postgres(url, {
     max,
     max_lifetime: null,
@@ -21,13 +29,7 @@ function connect(url: string, max: number, settings: Record<string, string> = {}
     backoff: () => 0.2,
     onnotice: () => {},
     transform: { undefined: null },
-    connection: {
-      application_name: 'threadloom',
-      jit: 'off',
-      // A frozen process must not hold row locks for longer than it holds its runs.
-      idle_in_transaction_session_timeout: 15_000,
-      ...settings,
-    },
+    connection: { application_name: 'threadloom', ...settings },
     // The same conversions as the embedded driver makes.
     types: {
       bigint: { to: 20, from: [20], parse: Number, serialize: String },
@@ -53,15 +55,44 @@ function driver(client: Client, hot: Client): Driver {
   };
 }
 
-export function openServer(url: string): Database {
-  const general = connect(url, 8);
-  const hot = connect(url, 4, INDEX_PLANS_ONLY);
-  const session = connect(url, 1);
+function setLocally(settings: Record<string, string>): Statement {
+  return statement`
+    select set_config(name, value, true)
+    from unnest(${Object.keys(settings)}::text[], ${Object.values(settings)}::text[]) as setting (name, value)`;
+}
+
+/** A pooler refuses or drops start-up parameters, so there each batch carries its settings, in the same round trip. */
+function carryingSettings(plain: Driver): Driver {
+  const first = setLocally(INDEX_PLANS_ONLY);
+  return { ...plain, batch: async (statements) => (await plain.batch([first, ...statements])).slice(1) };
+}
+
+/** A pooler's mode can be changed while it runs. Locks on a passed-around session would have the living taken for dead. */
+function checkedSession(session: postgres.Sql): (statement: Statement) => Promise<unknown> {
+  let known = { connection: 0, backend: 0 };
+  return (statement) =>
+    session.begin(async (tx) => {
+      const rows = await tx.unsafe('select pg_backend_pid() as pid');
+      if (rows.state.pid !== known.connection) known = { connection: rows.state.pid, backend: rows[0]?.pid };
+      if (rows[0]?.pid !== known.backend) throw new Error(SESSIONS_ARE_SHARED);
+      return prepared(tx, statement);
+    });
+}
+
+export async function openServer(url: string): Promise<Database> {
+  const pooled = await findPooler(url);
+  const general = connect(url, 8, pooled ? {} : EVERY_SESSION);
+  const hot = connect(url, 4, pooled ? {} : INDEX_PLANS_ONLY);
+  const session = connect(url, 1, pooled ? {} : EVERY_SESSION);
+  const onSession = pooled ? checkedSession(session) : async (statement: Statement) => prepared(session, statement);
   return {
-    ...queryable(driver(general, hot)),
+    ...queryable(pooled ? carryingSettings(driver(general, hot)) : driver(general, hot)),
     embedded: false,
     transaction: <T>(work: (tx: ReturnType<typeof queryable>) => Promise<T>) =>
-      general.begin((tx) => work(queryable(driver(tx, tx)))) as Promise<T>,
+      general.begin(async (tx) => {
+        if (pooled) await prepared(tx, setLocally(EVERY_SESSION));
+        return work(queryable(driver(tx, tx)));
+      }) as Promise<T>,
     async script(text) {
       const client = await general.reserve();
       try {
@@ -73,7 +104,7 @@ export function openServer(url: string): Database {
         client.release();
       }
     },
-    session: async <Row>(statement: Statement<Row>) => (await prepared(session, statement)) as unknown as Row[],
+    session: onSession as Database['session'],
     async listen(channel, onMessage, onGap) {
       await session.listen(channel, onMessage, onGap);
     },

@@ -31,6 +31,7 @@ function encode({ run, commit, epoch, number, answers }: Checkpoint): string {
     tokens: commit.usage.totalTokens,
     entries: steps.length > 0 ? asText(steps) : null,
     dialogue: run.threadId && dialogue.length > 0 ? asText(dialogue) : null,
+    person: run.chat.user && `${run.chat.platform}:${run.chat.user.id}`,
     progressed: steps.some(({ status }) => status === 'completed'),
   });
 }
@@ -48,13 +49,15 @@ function writeCommits(rows: string[], batchId: string): Statement<Saved> {
         output = c.output::json, error = c.error::json, usage = c.usage::json, commits = c.number, batch_id = ${batchId}
       from json_to_recordset(${`[${rows}]`}::text::json) as c (
         id uuid, epoch int, number int, answers int, status text, wake_at timestamptz, output text, error text,
-        usage text, tokens float8, entries text, dialogue text, progressed boolean)
+        usage text, tokens float8, entries text, dialogue text, person text, progressed boolean)
       where r.id = c.id and r.epoch = c.epoch and r.commits = c.number - 1
-      returning r.id, r.workflow, r.thread_id, r.status, r.wake_at, r.created_at, r.finished_at, c.tokens, c.entries, c.dialogue
+      returning r.id, r.workflow, r.thread_id, r.status, r.wake_at, r.created_at, r.finished_at, c.tokens, c.entries, c.dialogue,
+        c.person
     ), journalled as (
       insert into journal (run_id, entries) select id, entries::json from owned where entries is not null
     ), said as (
-      insert into dialogue (thread_id, run_id, messages) select thread_id, id, dialogue::json from owned where dialogue is not null
+      insert into dialogue (thread_id, run_id, person, messages)
+      select thread_id, id, person, dialogue::json from owned where dialogue is not null
     ), counted as (
       insert into run_counts as old (hour, workflow, status, bucket, shard, runs, tokens)
       select date_trunc('hour', now(), 'UTC'), workflow, status,

@@ -64,6 +64,13 @@ function insertEntries({ id, entries }: NewRun): Statement {
   return statement`insert into journal (run_id, entries) select id, ${asText(entries)}::text::json from runs where id = ${id}`;
 }
 
+function insertFileUses({ id, chat }: NewRun): Statement {
+  return statement`
+    insert into file_uses (file_id, run_id, thread_id)
+    select unnest(${chat.images?.map((image) => image.id)}::uuid[]), id, thread_id from runs where id = ${id}
+    on conflict do nothing`;
+}
+
 /** Stores a run, its dedupe key and its job in one commit, in the order of the calls. */
 export function createRunStore({ db, wakeUps }: { db: Database; wakeUps: WakeUps }): (run: NewRun) => Promise<Stored> {
   const store = createBatcher<{ run: NewRun; row: string }, Stored>({
@@ -75,6 +82,7 @@ export function createRunStore({ db, wakeUps }: { db: Database; wakeUps: WakeUps
         insertRuns(items.map(({ row }) => row)),
         await wakeUps.statement(runs),
         ...runs.filter(({ entries }) => entries).map(insertEntries),
+        ...runs.filter(({ chat }) => chat.images?.length).map(insertFileUses),
       ]);
       wakeUps.announce();
       return results;

@@ -16,7 +16,7 @@ export const WORKFLOW_CHANGED = topic<string>('workflow-changed');
 
 export type Version = typeof versions.$inferSelect;
 /** A workflow with its latest version. */
-export type Workflow = Omit<Version, 'createdAt'> &
+export type Workflow = Omit<Version, 'createdAt' | 'publishedUntil'> &
   Pick<typeof workflows.$inferSelect, 'publishedVersion' | 'deletedUpTo' | 'updatedAt'>;
 
 export interface SaveOptions {
@@ -57,6 +57,17 @@ function selectLatest(db: Queryable, where: ReturnType<typeof eq>, limit: number
     .where(and(where, gt(version, deletedUpTo)))
     .orderBy(asc(workflows.slug))
     .limit(limit);
+}
+
+async function notePublishedUntilNow(db: Queryable, slug: string): Promise<void> {
+  const published = db.orm
+    .select({ version: workflows.publishedVersion })
+    .from(workflows)
+    .where(eq(workflows.slug, slug));
+  await db.orm
+    .update(versions)
+    .set({ publishedUntil: sql`now()` })
+    .where(and(eq(versions.workflow, slug), inArray(versions.version, published)));
 }
 
 export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions): Workflows {
@@ -131,6 +142,7 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
   }
 
   async function setPublished(slug: string, publishedVersion: number | null): Promise<void> {
+    await notePublishedUntilNow(db, slug);
     await db.orm.update(workflows).set({ publishedVersion, updatedAt: sql`now()` }).where(eq(workflows.slug, slug));
     bus.publish(WORKFLOW_CHANGED, slug);
   }
@@ -163,6 +175,7 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
     async remove(slug) {
       await get(slug);
       await db.transaction(async (tx) => {
+        await notePublishedUntilNow(tx, slug);
         await tx.orm
           .update(workflows)
           .set({ publishedVersion: null, deletedUpTo: workflows.version })

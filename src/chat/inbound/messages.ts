@@ -114,7 +114,8 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
           select
             (select true from runs where dedupe_key = m.hash) is not null
               or (select true from deliveries where key = m.key) is not null as handled,
-            (select true from runs where thread_id = m.thread limit 1) is not null as joined,
+            (select true from runs where thread_id = m.thread limit 1) is not null
+              or (select true from dialogue where thread_id = m.thread limit 1) is not null as joined,
             array(select id::text from approvals where thread_id = m.thread and status = 'pending' and kind = 'ask'
               order by id limit 20) as questions
           from unnest(${items.map(({ key }) => key)}::text[], ${items.map(({ key }) => dedupeHash(key))}::text[],

@@ -1,4 +1,4 @@
-import { index, pgTable, text, uuid } from 'drizzle-orm/pg-core';
+import { index, pgTable, primaryKey, text, uuid } from 'drizzle-orm/pg-core';
 import { bytes, json, time } from '../columns.ts';
 
 export const files = pgTable(
@@ -13,4 +13,15 @@ export const files = pgTable(
     createdAt: time('created_at').notNull().defaultNow(),
   },
   (table) => [index('files_by_run').on(table.runId)],
+);
+
+/** Keeps a file for as long as this run is stored, or its part of its thread's history is. */
+export const fileUses = pgTable(
+  'file_uses',
+  {
+    fileId: uuid('file_id').notNull(),
+    runId: uuid('run_id').notNull(),
+    threadId: text('thread_id'),
+  },
+  (table) => [primaryKey({ columns: [table.fileId, table.runId] }), index('file_uses_by_run').on(table.runId)],
 );

@@ -62,6 +62,7 @@ export const runs = pgTable(
     index('runs_in_line').on(run.threadId, run.seq).where(sql`status = 'queued' and thread_id is not null`),
     index('runs_by_status').on(run.status, run.id).where(sql`status <> 'completed'`),
     index('runs_by_workflow').on(run.workflow, run.id),
+    index('runs_by_root').on(run.rootId).where(sql`root_id is not null`),
     index('runs_by_thread').on(run.threadId, run.id).where(sql`thread_id is not null`),
   ],
 );
@@ -84,6 +85,8 @@ export const dialogue = pgTable(
     threadId: text('thread_id').notNull(),
     id: bigint({ mode: 'number' }).notNull().generatedByDefaultAsIdentity(),
     runId: uuid('run_id').notNull(),
+    /** Who started the run, as `platform:id`. It outlives the run, so that a person's words can still be erased. */
+    person: text(),
     messages: json().$type<DialogueMessage[]>().notNull(),
     createdAt: time('created_at').notNull().defaultNow(),
   },

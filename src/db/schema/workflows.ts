@@ -20,6 +20,8 @@ export const versions = pgTable(
     single: boolean().notNull().default(false),
     definition: json().$type<JsonObject>().notNull(),
     createdAt: time('created_at').notNull().defaultNow(),
+    /** When it last ceased to be the published one. A run that began before then may have called it. */
+    publishedUntil: time('published_until'),
   },
   (table) => [primaryKey({ columns: [table.workflow, table.version] })],
 );
