@@ -243,6 +243,16 @@ CREATE TABLE "runs" (
 	"finished_at" timestamp with time zone
 );
 --> statement-breakpoint
+CREATE TABLE "schedules" (
+	"name" text PRIMARY KEY NOT NULL,
+	"workflow" text NOT NULL,
+	"cron" text NOT NULL,
+	"timezone" text NOT NULL,
+	"input" json,
+	"channel" text,
+	"problem" json
+);
+--> statement-breakpoint
 CREATE TABLE "key_check" (
 	"id" integer PRIMARY KEY NOT NULL,
 	"sealed" text NOT NULL

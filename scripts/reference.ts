@@ -27,7 +27,9 @@ interface Schema {
 const NOTICE = '<!-- Written by `npm run docs`. Change the source, not this file. -->';
 const code = (value: unknown): string => `\`${typeof value === 'string' && value ? value : JSON.stringify(value)}\``;
 const table = (head: string[], rows: string[][]): string =>
-  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`).join('\n');
+  [head, head.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
 
 function kindOf(schema: Schema, resolve: (schema: Schema) => Schema): string {
   const { type, items, minimum, maximum, template } = schema;
@@ -36,7 +38,9 @@ function kindOf(schema: Schema, resolve: (schema: Schema) => Schema): string {
   if (forms) return [...new Set(forms.map((form) => kindOf(resolve(form), resolve)))].join(' or ');
   if (type === 'array') return items && kindOf(resolve(items), resolve) === 'object' ? 'list of objects' : 'list';
   if (type === 'integer' || type === 'number') {
-    return maximum === undefined || maximum === Number.MAX_SAFE_INTEGER ? type : `${type}, ${minimum ?? 0} to ${maximum.toLocaleString('en')}`;
+    return maximum === undefined || maximum === Number.MAX_SAFE_INTEGER
+      ? type
+      : `${type}, ${minimum ?? 0} to ${maximum.toLocaleString('en')}`;
   }
   if (type === 'string') return template ? 'template' : 'text';
   return `${type ?? 'any JSON'}${template ? ', with templates' : ''}`;
@@ -44,12 +48,18 @@ function kindOf(schema: Schema, resolve: (schema: Schema) => Schema): string {
 
 function describeNode(spec: NodeSpec): string {
   const root = toJsonSchema(spec.config) as Schema;
-  const resolve = (schema: Schema): Schema => (schema.$ref ? { ...(root.$defs?.[schema.$ref.replace('#/$defs/', '')] ?? root), ...schema } : schema);
+  const resolve = (schema: Schema): Schema =>
+    schema.$ref ? { ...(root.$defs?.[schema.$ref.replace('#/$defs/', '')] ?? root), ...schema } : schema;
   const { properties = {}, required = [] } = resolve(root);
   const rows = Object.entries(properties).map(([name, given]) => {
     const field = resolve(given);
     const fallback = field.default === undefined ? '' : code(field.default);
-    return [code(name), kindOf(field, resolve), required.includes(name) ? 'required' : fallback, field.description ?? ''];
+    return [
+      code(name),
+      kindOf(field, resolve),
+      required.includes(name) ? 'required' : fallback,
+      field.description ?? '',
+    ];
   });
   const ports = portsOf(spec).map(code).join(', ') || 'none';
   return `## ${spec.type}\n\n${spec.description}\n\nPorts: ${ports}. Result: ${spec.result}.\n\n${table(['Config', 'Kind', 'Default', 'Meaning'], rows)}`;
@@ -71,7 +81,8 @@ function limitsPage(): string {
     const bytes = value >= 2 ** 20 ? `${(value / 2 ** 20).toLocaleString('en')} MB` : `${value / 1024} kB`;
     return [meaning, name.endsWith('Bytes') ? bytes : value.toLocaleString('en')];
   });
-  const intro = 'Past a limit, the request is refused or the step fails, with a message that names it, unless the table says otherwise.';
+  const intro =
+    'Past a limit, the request is refused or the step fails, with a message that names it, unless the table says otherwise.';
   return `${[NOTICE, '# Limits', intro, table(['What', 'Limit'], rows)].join('\n\n')}\n`;
 }
 

@@ -8,6 +8,7 @@ import { listen } from './api/listen.ts';
 import { apiKeyRoutes } from './api/routes/api-keys.ts';
 import { approvalRoutes, approvalView } from './api/routes/approvals.ts';
 import { channelsRoute, slackEventsRoute } from './api/routes/channels.ts';
+import { compatibleRoutes } from './api/routes/compatible.ts';
 import { deliveryRoutes } from './api/routes/deliveries.ts';
 import { editingRoutes } from './api/routes/editing.ts';
 import { fileRoutes } from './api/routes/files.ts';
@@ -17,6 +18,7 @@ import { mcpServerRoutes } from './api/routes/mcp-servers.ts';
 import { overviewRoutes } from './api/routes/overview.ts';
 import { routingRoutes } from './api/routes/routing.ts';
 import { runRoutes } from './api/routes/runs.ts';
+import { scheduleRoutes } from './api/routes/schedules.ts';
 import { secretRoutes } from './api/routes/secrets.ts';
 import { sessionRoutes } from './api/routes/session.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
@@ -49,6 +51,7 @@ import { createThreads } from './runs/threads.ts';
 import { openWakeUps } from './runs/wake-ups.ts';
 import { startWorker } from './runs/worker.ts';
 import { createSandbox } from './sandbox/sandbox.ts';
+import { openSchedules } from './schedules/schedules.ts';
 import { createCipher } from './secrets/cipher.ts';
 import { createSecrets } from './secrets/secrets.ts';
 import type { Settings } from './settings.ts';
@@ -152,6 +155,7 @@ export async function startApp({
     onStop(watchDeadlines({ db, bus, log, approvals }).stop);
     const chat = createChat({ db, bus, presence, log, files, adapters, runs, threads, programs, approvals });
     onStop(chat.stop);
+    const schedules = await openSchedules({ db, queue, runs, programs, log });
     await installFirstExample(workflows);
 
     const routes = healthRoutes({ db, stopping: () => stopping });
@@ -169,6 +173,8 @@ export async function startApp({
         ...routingRoutes({ chat, workflows }),
         ...deliveryRoutes({ db, bus }),
         channelsRoute({ chat }),
+        ...scheduleRoutes({ schedules }),
+        ...compatibleRoutes({ runs, programs, workflows, files }),
         ...threadRoutes({ threads }),
         ...knowledgeRoutes({ knowledge }),
         ...fileRoutes({ files, runs }),
@@ -185,6 +191,7 @@ export async function startApp({
     onStop(runs.close);
 
     if (roles.includes('worker')) {
+      await schedules.work();
       onStop(knowledge.startIngestion().stop);
       const worker = startWorker({
         db,

@@ -1,4 +1,6 @@
+import type { Context } from 'hono';
 import { z } from 'zod';
+import type { RunRequest } from '../runs/accept.ts';
 import type { Run } from '../runs/run.ts';
 import { Refusal } from '../support/errors.ts';
 import { type Caller, plainText } from './route.ts';
@@ -20,4 +22,21 @@ export function asSeenBy({ key }: Caller, run: Run): Run {
 export function requireWorkflow({ key }: Caller, slug: string): void {
   if (key && key.workflow !== slug)
     throw new Refusal('forbidden', `This API key belongs to the workflow "${key.workflow}".`);
+}
+
+/** The parts of a new run that keep one caller's threads and Idempotency-Keys apart from another's. */
+export function asCaller(
+  caller: Caller,
+  c: Context,
+  workflow: string,
+  threadId: string | undefined,
+): Pick<RunRequest, 'workflow' | 'threadId' | 'dedupeKey' | 'apiKeyId'> {
+  const apiKeyId = caller.key?.id;
+  const once = c.req.header('idempotency-key');
+  return {
+    workflow,
+    apiKeyId,
+    threadId: storedThreadId(caller, threadId),
+    dedupeKey: once && `api:${apiKeyId}:${workflow}:${once}`,
+  };
 }

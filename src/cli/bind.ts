@@ -9,7 +9,7 @@ type BindOptions = Partial<Pick<BindingView, 'replies' | 'followUps' | 'allow' |
   remove?: boolean;
 };
 
-async function channelId(client: Client, platform: string, given: string): Promise<string> {
+export async function channelId(client: Client, platform: string, given: string): Promise<string> {
   if (/^(default|[A-Z][A-Z0-9]{2,}|\d{10,})$/.test(given)) return given;
   const name = given.replace(/^#/, '');
   const { items } = await client.call<Page<PlatformView>>('GET', '/api/channels');

@@ -73,6 +73,18 @@ program
 addKbCommands(program);
 
 program
+  .command('schedule')
+  .description('run a workflow on a schedule; with no arguments, list the schedules')
+  .argument('[name]')
+  .argument('[cron]', 'minute, hour, day, month and weekday, in quotes: "30 8 * * 1-5"')
+  .option('--workflow <slug>', "what to run (default: the schedule's name)")
+  .option('--channel <platform:channel>', 'where to post, such as slack:general')
+  .option('--timezone <name>', "such as Europe/Berlin (default: this machine's)")
+  .option('--input <input>', 'text, or a JSON object')
+  .option('--remove', 'remove the schedule')
+  .action(async (name, cron, options) => (await import('./schedule.ts')).schedule(name, cron, options));
+
+program
   .command('doctor')
   .description('check the database, the model and the chat platforms, and say how to mend them')
   .action(async () => (await import('./doctor.ts')).doctor());

@@ -20,7 +20,7 @@ export async function openQueue({ db, log }: { db: Database; log: Log }): Promis
       }),
     },
     backend: db.embedded ? 'pglite' : 'postgres',
-    schedule: false,
+    cronMonitorIntervalSeconds: 5,
     registerInstance: false,
     openTelemetry: { enabled: false },
   });

@@ -94,8 +94,8 @@ export class Execution {
     this.journal.outgoing.posts.push(this.lastPost);
     const files = post.files?.map(({ name }) => `[file: ${name}]`) ?? [];
     this.journal.outgoing.dialogue.push({ role: 'assistant', text: [post.text, ...files].filter(Boolean).join('\n') });
-    // With no chat to deliver it to, a post is only a record, and can ride along like a pure step.
-    if (this.options.run.origin) this.journal.owes = true;
+    // With no chat and nobody watching, a post is only a record, and can ride along like a pure step.
+    if (this.options.run.origin || this.options.run.stream) this.journal.owes = true;
     return this.lastPost;
   }
 

@@ -19,6 +19,7 @@ export async function* runEvents(
   const watch = watchers.open(id);
   const records = new Map<string, StepRecord>();
   let trace: ((record: StepRecord) => TraceStep) | undefined;
+  let previews: Preview[] = [];
   let after = 0;
   let status: Run['status'] | undefined;
   try {
@@ -40,11 +41,15 @@ export async function* runEvents(
       status = run.status;
       if (isFinished(status)) return;
 
+      // A preview that came with a change waits for the look, so that it follows the steps before it.
       for (let look = false; !look; ) {
-        for (const { preview } of await watch.next(Infinity)) {
-          if (preview) yield { event: 'preview', data: preview };
-          else look = true;
-        }
+        const unfinished = previews.filter(
+          (preview) => records.get(preview.id.slice(id.length + 1))?.status !== 'completed',
+        );
+        for (const preview of unfinished) yield { event: 'preview', data: preview };
+        const news = await watch.next(Infinity);
+        previews = news.flatMap(({ preview }) => preview ?? []);
+        look = previews.length < news.length;
       }
     }
   } finally {

@@ -38,6 +38,7 @@ export const REFUSAL_STATUS = {
   too_large: 413,
   invalid: 422,
   rate_limited: 429,
+  run_failed: 502,
   unavailable: 503,
 } as const;
 

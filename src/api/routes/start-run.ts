@@ -8,7 +8,7 @@ import { Refusal } from '../../support/errors.ts';
 import { anyJson } from '../../workflow/fields.ts';
 import type { Drafts } from '../../workflows/drafts.ts';
 import type { Programs, Runnable } from '../../workflows/programs.ts';
-import { asSeenBy, requireWorkflow, storedThreadId, threadIdSchema } from '../key-scope.ts';
+import { asCaller, asSeenBy, requireWorkflow, threadIdSchema } from '../key-scope.ts';
 import { type Caller, plainText, type Route, route } from '../route.ts';
 import { slugParams, versionNumber } from './workflows.ts';
 
@@ -76,21 +76,17 @@ export function startRunRoute({ runs, programs, drafts, files }: StartOptions): 
     },
     async ({ params: { slug }, query, body, caller, c }) => {
       requireWorkflow(caller, slug);
-      const idempotencyKey = c.req.header('idempotency-key');
       const { run } = await runs.start(
         {
-          workflow: slug,
+          ...asCaller(caller, c, slug, body.threadId ?? undefined),
           runnable: body.draft || body.version ? await unpublished(caller, slug, body.version) : undefined,
           input: body.input,
-          threadId: storedThreadId(caller, body.threadId ?? undefined),
           chat: {
             platform: 'api',
             user: body.user,
             images: body.images && (await Promise.all(body.images.map(uploadedImage))),
           },
           stream: body.stream ?? query.wait === 0,
-          dedupeKey: idempotencyKey && `api:${caller.key?.id}:${slug}:${idempotencyKey}`,
-          apiKeyId: caller.key?.id,
         },
         query.wait,
       );

@@ -1,0 +1,84 @@
+import { type CallToolResult, createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
+import { isFinished, type Run } from '../../runs/run.ts';
+import { Refusal } from '../../support/errors.ts';
+import type { Json, JsonObject } from '../../support/json.ts';
+import { VERSION } from '../../version.ts';
+import { slugSchema } from '../../workflow/format.ts';
+import type { Graph } from '../../workflow/graph.ts';
+import { type DeclaredInput, inputsOf } from '../../workflow/inputs.ts';
+import { requireWorkflow } from '../key-scope.ts';
+import { check } from '../read-request.ts';
+import type { Caller } from '../route.ts';
+import { type CompatibleOptions, closingText, offeredTo } from './offered.ts';
+
+/** MCP clients give up on a call after a minute. */
+const WAIT_SECONDS = 50;
+
+// No slug begins with an underscore.
+const GET_RUN: Tool = {
+  name: '_get_run',
+  description: 'Gives the result of a run that was waiting or still being worked on.',
+  inputSchema: { type: 'object', properties: { id: { type: 'string' } }, required: ['id'] },
+  annotations: { readOnlyHint: true },
+};
+
+const FREE_INPUT: DeclaredInput = { name: 'input', type: 'string', required: true, description: 'The request' };
+
+function toTool({ slug, graph }: { slug: string; graph: Graph }): Tool {
+  const declared = inputsOf(graph);
+  const inputs = declared.length > 0 ? declared : [FREE_INPUT];
+  const properties = inputs.map(({ name, type, description, choices, default: fallback }) => [
+    name,
+    { type: type === 'json' ? undefined : type, description, enum: choices, default: fallback },
+  ]);
+  const required = inputs.filter((input) => input.required && input.default === undefined).map(({ name }) => name);
+  const { name: title, description = title } = graph.file;
+  return {
+    name: slug,
+    title,
+    description,
+    inputSchema: { type: 'object', properties: Object.fromEntries(properties), required },
+  };
+}
+
+function createServer(caller: Caller, options: CompatibleOptions): Server {
+  const { runs, programs } = options;
+
+  async function call(name: string, args: JsonObject): Promise<Run> {
+    if (name === GET_RUN.name) return runs.wait((await runs.row(String(args.id), caller.key?.id)).id, WAIT_SECONDS);
+    const workflow = check(slugSchema, name, "The tool's name");
+    requireWorkflow(caller, workflow);
+    const { program } = await programs.published(workflow, { fresh: true });
+    const input: Json = inputsOf(program).length > 0 ? args : (args.input ?? args);
+    return (await runs.start({ workflow, input, apiKeyId: caller.key?.id }, WAIT_SECONDS)).run;
+  }
+
+  const server = new Server({ name: 'threadloom', version: VERSION }, { capabilities: { tools: {} } });
+  server.setRequestHandler('tools/list', async () => ({
+    tools: [...(await offeredTo(caller, options)).map(toTool), GET_RUN],
+  }));
+  server.setRequestHandler('tools/call', async ({ params }): Promise<CallToolResult> => {
+    try {
+      const run = await call(params.name, (params.arguments ?? {}) as JsonObject);
+      const hint = isFinished(run.status) ? '' : ` Ask ${GET_RUN.name} for its result; do not start it again.`;
+      return {
+        content: [{ type: 'text', text: closingText(run) + hint }],
+        _meta: { runId: run.id, status: run.status },
+      };
+    } catch (error) {
+      const text = error instanceof Refusal ? error.message : 'The server could not answer. The run may have started.';
+      return { content: [{ type: 'text', text }], isError: true };
+    }
+  });
+  return server;
+}
+
+/** Answers one MCP request. Nothing is kept between requests, so any process can take the next. */
+export function serveMcp(
+  request: Request,
+  parsedBody: unknown,
+  caller: Caller,
+  options: CompatibleOptions,
+): Promise<Response> {
+  return createMcpHandler(() => createServer(caller, options)).fetch(request, { parsedBody });
+}

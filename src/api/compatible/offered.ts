@@ -1,0 +1,44 @@
+import { finalText } from '../../engine/final-post.ts';
+import type { Post } from '../../engine/types.ts';
+import type { Run } from '../../runs/run.ts';
+import type { Runs } from '../../runs/runs.ts';
+import { Refusal } from '../../support/errors.ts';
+import { toText } from '../../support/json.ts';
+import type { Graph } from '../../workflow/graph.ts';
+import type { Programs } from '../../workflows/programs.ts';
+import type { Workflows } from '../../workflows/workflows.ts';
+import type { Caller } from '../route.ts';
+
+export interface CompatibleOptions {
+  runs: Runs;
+  programs: Programs;
+  workflows: Workflows;
+}
+
+const MOST_OFFERED = 1000;
+
+/** The published workflows that a caller may run. */
+export async function offeredTo(
+  { key }: Caller,
+  { workflows, programs }: CompatibleOptions,
+): Promise<{ slug: string; graph: Graph; updatedAt: Date }[]> {
+  const all = key ? [await workflows.get(key.workflow)] : await workflows.list({ limit: MOST_OFFERED });
+  const published = all.flatMap(({ workflow, publishedVersion, updatedAt }) =>
+    publishedVersion === null ? [] : { slug: workflow, publishedVersion, updatedAt },
+  );
+  return Promise.all(
+    published.map(async ({ slug, publishedVersion, updatedAt }) => ({
+      slug,
+      updatedAt,
+      graph: await programs.program(slug, publishedVersion),
+    })),
+  );
+}
+
+/** What a run has to say last, to a client that can show only text. A run that did not get there is refused. */
+export function closingText({ id, status, output, error }: Run, lastPost?: Pick<Post, 'text' | 'files'>): string {
+  if (status === 'completed') return finalText(output, lastPost) === undefined ? '' : toText(output);
+  if (status === 'waiting') return `This is waiting for a person's decision. It goes on as run ${id}.`;
+  if (status === 'queued' || status === 'running') return `This is still being worked on, as run ${id}.`;
+  throw new Refusal('run_failed', error ? `Run ${id} failed: ${error.message}` : `Run ${id} was cancelled.`);
+}

@@ -1,0 +1,41 @@
+import type { Post } from '../../engine/types.ts';
+import { isAtRest, type Run } from '../../runs/run.ts';
+import type { Runs } from '../../runs/runs.ts';
+import { Refusal } from '../../support/errors.ts';
+import { closingText } from './offered.ts';
+
+/**
+ * All that a run says until it ends or waits, as pieces of one text, and then the run. An empty piece only shows that
+ * the run is alive. A stream cannot take text back, so where a preview starts over the reply goes on in a new paragraph.
+ */
+export async function* replyText(runs: Runs, id: string, withPreviews: boolean): AsyncGenerator<string, Run> {
+  const posted = new Set<string>();
+  let last: Post | undefined;
+  let open = '';
+  let begun = false;
+
+  function advance(text: string): string {
+    if (!text) return '';
+    const piece = open && text.startsWith(open) ? text.slice(open.length) : (begun ? '\n\n' : '') + text;
+    open = text;
+    begun = true;
+    return piece;
+  }
+
+  for await (const { event, data } of runs.events(id)) {
+    if (event === 'ping') yield '';
+    if (event === 'preview' && withPreviews) yield advance(data.text);
+    if (event === 'step' && data.posts && !posted.has(data.key)) {
+      posted.add(data.key);
+      for (last of data.posts) {
+        yield advance([last.text, ...(last.files ?? []).map(({ url }) => url)].join('\n').trimStart());
+        open = '';
+      }
+    }
+    if (event === 'status' && isAtRest(data.status)) {
+      yield advance(closingText(data, last));
+      return data;
+    }
+  }
+  throw new Refusal('run_failed', `The server is stopping. Run ${id} is stored, and goes on.`);
+}

@@ -1,0 +1,128 @@
+import type { Context } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import { z } from 'zod';
+import type { Files } from '../../files/files.ts';
+import type { Run } from '../../runs/run.ts';
+import { Refusal } from '../../support/errors.ts';
+import { chatRequestSchema, readMessages } from '../compatible/chat-request.ts';
+import { type CompatibleOptions, offeredTo } from '../compatible/offered.ts';
+import { replyText } from '../compatible/reply-text.ts';
+import { asCaller, requireWorkflow, threadIdSchema } from '../key-scope.ts';
+import { check } from '../read-request.ts';
+import { type Route, route } from '../route.ts';
+
+type Reply = AsyncGenerator<string, Run>;
+
+const headOf = (run: Run, object: string): object => ({
+  id: run.id,
+  object,
+  created: Math.floor(Date.parse(run.createdAt) / 1000),
+  model: run.workflow,
+});
+const usageOf = ({ usage }: Run): object => ({
+  prompt_tokens: usage.inputTokens,
+  completion_tokens: usage.outputTokens,
+  total_tokens: usage.totalTokens,
+});
+
+async function whole(reply: Reply): Promise<Record<string, unknown>> {
+  let content = '';
+  let next = await reply.next();
+  for (; !next.done; next = await reply.next()) content += next.value;
+  const choice = {
+    index: 0,
+    message: { role: 'assistant', content, refusal: null },
+    logprobs: null,
+    finish_reason: 'stop',
+  };
+  return { ...headOf(next.value, 'chat.completion'), choices: [choice], usage: usageOf(next.value) };
+}
+
+function streamed(c: Context, run: Run, reply: Reply, withUsage: boolean): Response {
+  return streamSSE(c, async (stream) => {
+    const send = (data: object): Promise<void> =>
+      stream.writeSSE({ data: JSON.stringify({ ...headOf(run, 'chat.completion.chunk'), ...data }) });
+    const delta = (change: object, finish_reason: string | null = null): Promise<void> =>
+      send({ choices: [{ index: 0, delta: change, finish_reason }] });
+    try {
+      await delta({ role: 'assistant', content: '' });
+      let next = await reply.next();
+      for (; !next.done; next = await reply.next()) {
+        if (stream.aborted) return void (await reply.return(run));
+        await (next.value ? delta({ content: next.value }) : stream.write(': ping\n\n'));
+      }
+      await delta({}, 'stop');
+      if (withUsage) await send({ choices: [], usage: usageOf(next.value) });
+      await stream.writeSSE({ data: '[DONE]' });
+    } catch (error) {
+      await send({
+        error: {
+          code: 'run_failed',
+          message: error instanceof Refusal ? error.message : `Run ${run.id} cannot be followed just now.`,
+        },
+      });
+    }
+  });
+}
+
+/** Published workflows as OpenAI models and as MCP tools. */
+export function compatibleRoutes(options: CompatibleOptions & { files: Files }): Route[] {
+  const { runs, files } = options;
+  const answer = z.record(z.string(), z.unknown());
+  const mcp = { path: '/mcp', access: 'key', produces: 'application/json' } as const;
+
+  return [
+    route(
+      { method: 'get', path: '/v1/models', summary: 'Published workflows, as OpenAI models', access: 'key', answer },
+      async ({ caller }) => ({
+        object: 'list',
+        data: (await offeredTo(caller, options)).map(({ slug, updatedAt }) => ({
+          id: slug,
+          object: 'model',
+          created: Math.floor(updatedAt.getTime() / 1000),
+          owned_by: 'threadloom',
+        })),
+      }),
+    ),
+
+    route(
+      {
+        method: 'post',
+        path: '/v1/chat/completions',
+        summary: 'Run a published workflow as an OpenAI model',
+        access: 'key',
+        body: chatRequestSchema,
+        answer,
+        produces: 'text/event-stream',
+      },
+      async ({ body, caller, c }) => {
+        requireWorkflow(caller, body.model);
+        const threadId = check(threadIdSchema.optional(), c.req.header('x-thread-id'), 'X-Thread-Id');
+        // A thread has its own history, which the client's copy would only repeat.
+        const { input, ...said } = await readMessages(threadId ? body.messages.slice(-1) : body.messages, files);
+        const stream = body.stream ?? false;
+        // OpenAI's clients repeat a request after a 5xx, which would start a second run.
+        c.header('x-should-retry', 'false');
+        const { run } = await runs.accept({
+          ...asCaller(caller, c, body.model, threadId),
+          input,
+          chat: { platform: 'api', ...said },
+          stream,
+        });
+        const reply = replyText(runs, run.id, stream);
+        return stream ? streamed(c, run, reply, body.stream_options?.include_usage ?? false) : whole(reply);
+      },
+    ),
+
+    route(
+      { ...mcp, method: 'post', summary: 'Published workflows as MCP tools, by Streamable HTTP', body: z.unknown() },
+      async ({ body, caller, c }) => {
+        const request = new Request(c.req.url, { method: 'POST', headers: c.req.raw.headers });
+        return (await import('../compatible/mcp-server.ts')).serveMcp(request, body, caller, options);
+      },
+    ),
+    route({ ...mcp, method: 'get', summary: 'Answers 405: the MCP server sends nothing unasked' }, ({ c }) =>
+      c.body(null, 405, { allow: 'POST' }),
+    ),
+  ];
+}

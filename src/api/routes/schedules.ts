@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { CHANNEL } from '../../approvals/policy.ts';
+import type { Schedules } from '../../schedules/schedules.ts';
+import { anyJson } from '../../workflow/fields.ts';
+import { slugSchema } from '../../workflow/format.ts';
+import { page, pageOf, plainText, type Route, route } from '../route.ts';
+
+const body = z.strictObject({
+  workflow: slugSchema,
+  cron: plainText(200).regex(
+    /^\S+( +\S+){4}$/,
+    'must have five fields, like "30 8 * * 1-5": minute, hour, day, month, weekday',
+  ),
+  timezone: plainText(100).default('UTC').describe('An IANA name, such as Europe/Berlin'),
+  input: anyJson().default(null),
+  channel: z
+    .string()
+    .regex(CHANNEL, 'must be slack:<channel id> or discord:<channel id>')
+    .nullable()
+    .default(null)
+    .describe('Where the run posts'),
+});
+
+const answer = z.object({
+  name: z.string(),
+  ...body.shape,
+  nextRunAt: z.iso.datetime().nullable(),
+  problem: z.string().nullable().describe('Why the latest occurrence started no run'),
+});
+
+export type ScheduleView = z.infer<typeof answer>;
+
+export function scheduleRoutes({ schedules }: { schedules: Schedules }): Route[] {
+  const one = { path: '/api/schedules/:name', params: z.object({ name: slugSchema }) };
+  return [
+    route({ method: 'get', path: '/api/schedules', summary: 'List schedules', answer: pageOf(answer) }, async () =>
+      page(await schedules.list()),
+    ),
+    route(
+      { ...one, method: 'put', summary: 'Run a published workflow on a schedule', body, answer },
+      ({ params, body }) => schedules.save({ ...params, ...body }),
+    ),
+    route({ ...one, method: 'delete', summary: 'Remove a schedule' }, ({ params }) => schedules.remove(params.name)),
+  ];
+}

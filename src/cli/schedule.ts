@@ -1,0 +1,45 @@
+import type { Page } from '../api/route.ts';
+import type { ScheduleView } from '../api/routes/schedules.ts';
+import { Refusal } from '../support/errors.ts';
+import { channelId } from './bind.ts';
+import { connect } from './client.ts';
+import { typedInput } from './outcome.ts';
+
+interface ScheduleOptions {
+  workflow?: string;
+  timezone?: string;
+  channel?: string;
+  input?: string;
+  remove?: boolean;
+}
+
+function describe({ name, workflow, cron, timezone, channel, nextRunAt, problem }: ScheduleView): string {
+  const next = nextRunAt && new Date(nextRunAt).toLocaleString('sv', { timeZone: timezone }).slice(0, 16);
+  const line = `${name}: runs ${workflow} at "${cron}" (${timezone}), posting ${channel ? `to ${channel}` : 'nowhere'}. Next: ${next}.`;
+  return problem ? `${line}\n  The last one did not start: ${problem}` : line;
+}
+
+export async function schedule(
+  name: string | undefined,
+  cron: string | undefined,
+  options: ScheduleOptions,
+): Promise<void> {
+  const client = connect();
+  if (!name) {
+    const { items } = await client.call<Page<ScheduleView>>('GET', '/api/schedules');
+    return console.log(items.map(describe).join('\n') || 'Nothing is scheduled.');
+  }
+  const path = `/api/schedules/${encodeURIComponent(name)}`;
+  if (options.remove) return client.call('DELETE', path).then(() => console.log(`Removed the schedule ${name}.`));
+  if (!cron) throw new Refusal('invalid', 'Write: threadloom schedule <name> "30 8 * * 1-5" --channel slack:<channel>');
+
+  const [platform = '', given] = options.channel?.split(':') ?? [];
+  const body = {
+    workflow: options.workflow ?? name,
+    cron,
+    timezone: options.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone,
+    channel: given ? `${platform}:${await channelId(client, platform, given)}` : options.channel,
+    input: options.input && typedInput(options.input),
+  };
+  console.log(describe(await client.call('PUT', path, body)));
+}
