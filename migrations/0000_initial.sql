@@ -319,7 +319,7 @@ CREATE INDEX "audit_by_time" ON "audit" USING btree ("at");--> statement-breakpo
 CREATE INDEX "audit_by_run" ON "audit" USING btree ("run_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "deliveries_once" ON "deliveries" USING btree ("key") WHERE key is not null;--> statement-breakpoint
 CREATE INDEX "deliveries_open" ON "deliveries" USING btree ("lane","status","seq") WHERE status in ('pending', 'preview');--> statement-breakpoint
-CREATE INDEX "deliveries_by_lane" ON "deliveries" USING btree ("lane","seq");--> statement-breakpoint
+CREATE INDEX "deliveries_by_lane" ON "deliveries" USING btree ("lane","seq") WHERE message_ids is not null;--> statement-breakpoint
 CREATE INDEX "deliveries_by_run" ON "deliveries" USING btree ("run_id") WHERE run_id is not null;--> statement-breakpoint
 CREATE INDEX "deliveries_by_message" ON "deliveries" USING gin ("message_ids") WHERE run_id is not null and status = 'sent';--> statement-breakpoint
 CREATE INDEX "deliveries_without_run" ON "deliveries" USING btree ("created_at") WHERE run_id is null;--> statement-breakpoint

@@ -1,5 +1,5 @@
 import { APPROVAL_DUE } from '../chat/commit-hook.ts';
-import { LANES_DUE } from '../chat/outbox/delivery.ts';
+import { cardKey, LANES_DUE } from '../chat/outbox/delivery.ts';
 import type { Bus } from '../cluster/bus.ts';
 import { type Database, type Statement, statement } from '../db/database.ts';
 import type { Approval } from '../db/schema/approvals.ts';
@@ -20,7 +20,7 @@ function remind({ id, request, reminders }: Approval): Statement<{ lane: string 
       returning id, run_id)
     insert into deliveries (kind, platform, lane, run_id, approval_id, target)
     select 'reminder', card.platform, card.lane, r.run_id, r.id, card.target
-    from reminded r join deliveries card on card.key = 'card:' || r.id
+    from reminded r join deliveries card on card.key = ${cardKey(id)}
     returning lane`;
 }
 

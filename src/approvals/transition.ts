@@ -1,4 +1,4 @@
-import { LANES_DUE } from '../chat/outbox/delivery.ts';
+import { cardKey, LANES_DUE } from '../chat/outbox/delivery.ts';
 import type { Bus } from '../cluster/bus.ts';
 import { type Database, isLostRace, type Statement, sqlState, statement } from '../db/database.ts';
 import type { Approval } from '../db/schema/approvals.ts';
@@ -51,12 +51,12 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
     ), refreshed as (
       insert into deliveries (key, kind, platform, lane, run_id, approval_id, target)
       select ${change.receipt ?? null}, 'refresh', card.platform, 'refresh:' || c.run_id, c.run_id, c.id, card.target
-      from changed c join deliveries card on card.key = 'card:' || c.id
+      from changed c join deliveries card on card.key = ${cardKey(approval.id)}
       returning lane
     ), shown as (
       insert into deliveries (kind, platform, lane, run_id, approval_id, target, post)
       select 'post', card.platform, card.lane, c.run_id, c.id, card.target, ${`{"text":${value}}`}::text::json
-      from changed c join deliveries card on card.key = 'card:' || c.id
+      from changed c join deliveries card on card.key = ${cardKey(approval.id)}
       where ${change.action === 'edit'}::boolean
       returning lane
     )

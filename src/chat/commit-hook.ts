@@ -75,7 +75,7 @@ function insertApprovals(waits: { run: RunInfo; wait: Wait }[], batchId: string)
       ${column((wait, run) => JSON.stringify(requesterOf(run, wait)))}::text[],
       ${column((wait) => wait.request.timeoutSeconds)}::text[], ${column(secondsUntilDue)}::text[]
     ) as new (id, kind, run_id, step_key, node_id, request, requester, expires, due)
-    join runs r on r.id = new.run_id::uuid and r.batch_id = ${batchId}::uuid`;
+    join lateral (select * from runs where id = new.run_id::uuid limit 1) r on r.batch_id = ${batchId}::uuid`;
 }
 
 /** Closes the waits that were withdrawn, and all the waits of the runs that have ended. */
@@ -86,7 +86,7 @@ function closeWaits(commits: RunCommit[], batchId: string): Statement {
     with closed as (
       update approvals a set status = 'cancelled', decided_at = now(), revision = revision + 1
       from runs r
-      where r.id = any(${runIds}::uuid[]) and a.run_id = r.id and a.decided_at is null
+      where r.id = any(${runIds}::uuid[]) and a.run_id = any(${runIds}::uuid[]) and a.run_id = r.id and a.decided_at is null
         and r.batch_id = ${batchId}::uuid
         and (r.finished_at is not null or a.id::text = any(${waitIds}::text[]))
       returning a.*
@@ -96,7 +96,7 @@ function closeWaits(commits: RunCommit[], batchId: string): Statement {
     )
     insert into deliveries (kind, platform, lane, run_id, approval_id, target)
     select 'refresh', d.platform, 'refresh:' || c.run_id, c.run_id, c.id, d.target
-    from closed c join deliveries d on d.key = 'card:' || c.id`;
+    from closed c, lateral (select platform, target from deliveries where key = 'card:' || c.id limit 1) d`;
 }
 
 function closesWaits({ commit, hasWaits }: RunCommit): boolean {

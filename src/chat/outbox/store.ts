@@ -56,14 +56,15 @@ const idsIn = (progress: Progress): string[] => progress.parts.map((part) => par
 
 export function createOutboxStore({ db, owner, platforms }: StoreOptions): OutboxStore {
   // A lane's head is its oldest pending delivery. Previews hold nothing up: they are shown only while there is none.
+  // `status || ''` and `any(array(…))` leave the planner no way but the primary key, whatever its statistics say.
   const claimHeads = (lanes: string[]): Statement<Claim> => statement`
     with heads as materialized (
-      select d.id
-      from unnest(${lanes}::text[]) as l (lane)
-      join deliveries d on d.id = coalesce(
+      select d.id from deliveries d
+      where d.id = any(array(select coalesce(
         (select id from deliveries where lane = l.lane and status = 'pending' order by seq limit 1),
         (select id from deliveries where lane = l.lane and status = 'preview' order by not_before nulls first limit 1))
-      where d.status || '' in ('pending', 'preview') and d.platform = any(${platforms}::text[])
+          from unnest(${lanes}::text[]) as l (lane)))
+        and d.status || '' in ('pending', 'preview') and d.platform = any(${platforms}::text[])
         and (d.not_before is null or d.not_before <= now())
         and (d.owner is null or d.owner = ${owner} or not exists (select from workers where id = d.owner))
       for update of d skip locked)
@@ -145,7 +146,7 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
     async knownMessages({ id, lane }) {
       const rows = await db.query(statement<{ ids: string[] | null }>`
         select message_ids as ids from deliveries
-        where lane = ${lane} and id <> ${id}::uuid and status <> 'pending' order by seq desc limit 200`);
+        where lane = ${lane} and id <> ${id}::uuid and message_ids is not null order by seq desc limit 200`);
       return rows.flatMap((row) => row.ids ?? []);
     },
     async sentMessages(id) {

@@ -39,7 +39,8 @@ export const deliveries = pgTable(
   (table) => [
     uniqueIndex('deliveries_once').on(table.key).where(sql`key is not null`),
     index('deliveries_open').on(table.lane, table.status, table.seq).where(sql`status in ('pending', 'preview')`),
-    index('deliveries_by_lane').on(table.lane, table.seq),
+    // Partial, so that no plan can search a long lane's past for its head.
+    index('deliveries_by_lane').on(table.lane, table.seq).where(sql`message_ids is not null`),
     index('deliveries_by_run').on(table.runId).where(sql`run_id is not null`),
     index('deliveries_by_message').using('gin', table.messageIds).where(sql`run_id is not null and status = 'sent'`),
     index('deliveries_without_run').on(table.createdAt).where(sql`run_id is null`),
