@@ -22,6 +22,7 @@ import { scheduleRoutes } from './api/routes/schedules.ts';
 import { secretRoutes } from './api/routes/secrets.ts';
 import { sessionRoutes } from './api/routes/session.ts';
 import { startRunRoute } from './api/routes/start-run.ts';
+import { testingRoutes } from './api/routes/testing.ts';
 import { threadRoutes } from './api/routes/threads.ts';
 import { workflowRoutes } from './api/routes/workflows.ts';
 import { serveStudio } from './api/studio.ts';
@@ -45,6 +46,8 @@ import { createMemory } from './memory/memory.ts';
 import { createModels } from './models/models.ts';
 import { catalog } from './nodes/registry.ts';
 import type { Services } from './nodes/services.ts';
+import { createPastRuns } from './rehearsal/past-runs.ts';
+import { createSavedTests } from './rehearsal/saved-tests.ts';
 import type { CommitHook } from './runs/hooks.ts';
 import { createRuns } from './runs/runs.ts';
 import { createThreads } from './runs/threads.ts';
@@ -142,7 +145,8 @@ export async function startApp({
     };
 
     const programs = createPrograms({ db, catalog });
-    const workflows = createWorkflows({ db, bus, catalog, programs });
+    const savedTests = createSavedTests({ db, library: programs, sandbox });
+    const workflows = createWorkflows({ db, bus, catalog, programs, gate: savedTests });
     const drafts = createDrafts({ db });
     const threads = createThreads({ db });
     const apiKeys = createApiKeys({ db });
@@ -175,6 +179,13 @@ export async function startApp({
         channelsRoute({ chat }),
         ...scheduleRoutes({ schedules }),
         ...compatibleRoutes({ runs, programs, workflows, files }),
+        ...testingRoutes({
+          savedTests,
+          pastRuns: createPastRuns({ db, runs, programs, services }),
+          workflows,
+          programs,
+          drafts,
+        }),
         ...threadRoutes({ threads }),
         ...knowledgeRoutes({ knowledge }),
         ...fileRoutes({ files, runs }),

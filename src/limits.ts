@@ -48,6 +48,12 @@ export const LIMITS = {
   waitSeconds: 600,
   /** Versions of a workflow that can be restored */
   versionsKept: 10,
+  /** Conversation tests of one workflow */
+  testsPerWorkflow: 500,
+  /** Turns of one conversation test */
+  turnsPerTest: 200,
+  /** Runs in one replay */
+  replayedRuns: 500,
   /** Times that a process may die during one step of a run */
   crashesPerStep: 5,
   /** Characters of one reply or card in chat; a longer one is sent as a file */

@@ -4,6 +4,7 @@ import { Refusal, SetupError } from '../support/errors.ts';
 import { VERSION } from '../version.ts';
 import { loadDotEnv } from './dot-env.ts';
 import { addKbCommands } from './kb-commands.ts';
+import { addTestCommands } from './test-commands.ts';
 
 // Each command's code is loaded only when it runs, which keeps `--help` and `validate` quick.
 const program = new Command('threadloom')
@@ -35,6 +36,8 @@ program
   .description('upload workflow files')
   .argument('<files...>')
   .option('--publish', 'publish them too')
+  .option('--override <reason>', 'publish even if saved tests fail; this is recorded')
+  .option('--by <name>', 'who overrides (default: your user name)')
   .option('--slug <slug>', "the workflow's slug (default: the file's name)")
   .action(async (files, options) => (await import('./push.ts')).push(files, options));
 
@@ -97,6 +100,8 @@ program
   .option('--name <name>', "the app's name", 'Threadloom')
   .option('--request-url <url>', "Threadloom's public address, for signed HTTP (default: Socket Mode)")
   .action(async (options) => (await import('./slack-manifest.ts')).slackManifest(options));
+
+addTestCommands(program);
 
 try {
   await loadDotEnv();

@@ -1,11 +1,16 @@
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { parse } from 'node:path';
 import { Refusal } from '../support/errors.ts';
 import { connect } from './client.ts';
 import { readJsonFile } from './read-file.ts';
+import { readTestFile, testFileOf, workflowFileOf } from './test-files.ts';
 
 /** `Reply desk.json` is saved as `reply-desk`. */
+export const slugFromName = (file: string): string => parse(file).name.toLowerCase().trim().replace(/\s+/g, '-');
+
 export function slugOf(file: string): string {
-  const slug = parse(file).name.toLowerCase().trim().replace(/\s+/g, '-');
+  const slug = slugFromName(file);
   if (/^[a-z0-9][\w.-]{0,63}$/.test(slug)) return slug;
   throw new Refusal(
     'invalid',
@@ -13,17 +18,40 @@ export function slugOf(file: string): string {
   );
 }
 
-export async function push(files: string[], options: { publish?: boolean; slug?: string }): Promise<void> {
+interface PushOptions {
+  publish?: boolean;
+  slug?: string;
+  override?: string;
+  by?: string;
+}
+
+function overrideOf({ publish, override: reason, by }: PushOptions): { reason: string; by: string } | undefined {
+  if (reason === undefined) return undefined;
+  if (!publish) throw new Refusal('invalid', '--override is about publishing. Add --publish.');
+  try {
+    return { reason, by: by ?? userInfo().username };
+  } catch {
+    throw new Refusal('invalid', 'This account has no user name to put on the record. Give one with --by.');
+  }
+}
+
+export async function push(paths: string[], options: PushOptions): Promise<void> {
+  // A pattern such as *.json names the test files too, and each goes up with its workflow.
+  const files = [...new Set(paths.map(workflowFileOf))];
+  const override = overrideOf(options);
   if (options.slug && files.length > 1)
     throw new Refusal('invalid', '--slug names one workflow. Push the files one at a time.');
   const client = connect();
   for (const file of files) {
     const slug = options.slug ?? slugOf(file);
     const path = `/api/workflows/${encodeURIComponent(slug)}`;
+    const tests = existsSync(testFileOf(file)) ? await readTestFile(testFileOf(file)) : undefined;
     const { version } = await client.call<{ version: number }>('PUT', path, readJsonFile(file));
-    console.log(`Saved ${slug}, version ${version}.${options.publish ? '' : ' Add --publish to put it to use.'}`);
+    if (tests) await client.call('PUT', `${path}/tests`, tests);
+    const saved = `Saved ${slug}, version ${version}${tests ? `, and its tests (${tests.tests.length})` : ''}.`;
+    console.log(`${saved}${options.publish ? '' : ' Add --publish to put it to use.'}`);
     if (!options.publish) continue;
-    await client.call('POST', `${path}/publish`, { version });
+    await client.call('POST', `${path}/publish`, { version, override });
     console.log(`Published. Try it: threadloom chat ${slug}`);
   }
 }

@@ -2,11 +2,15 @@ import { catalog } from '../nodes/registry.ts';
 import { Refusal } from '../support/errors.ts';
 import { validateWorkflow } from '../workflow/validate.ts';
 import { readJsonFile } from './read-file.ts';
+import { isTestFile, readTestFile } from './test-files.ts';
 
-export function validate(files: string[]): void {
+export async function validate(files: string[]): Promise<void> {
   for (const file of files) {
     try {
-      const { errors, warnings } = validateWorkflow(readJsonFile(file), catalog);
+      if (isTestFile(file)) await readTestFile(file);
+      const { errors, warnings } = isTestFile(file)
+        ? { errors: [], warnings: [] }
+        : validateWorkflow(readJsonFile(file), catalog);
       for (const { message } of errors) console.error(`${file}: error: ${message}`);
       for (const { message } of warnings) console.error(`${file}: warning: ${message}`);
       if (errors.length === 0) console.log(`${file} is valid.`);

@@ -16,11 +16,21 @@ export interface Library {
   program(slug: string, version: number): Promise<Program>;
 }
 
+/** Takes the place of the outside world in a test or a replay. */
+export interface StandIn {
+  /** Work that could run together runs in order, so that a script meets its calls the same way each time. */
+  inTurn: boolean;
+  /** Told of each new step, and may set its clock and memo. */
+  begin(step: StepRecord): void;
+  /** What this step reaches. `halt` fails the run in a way that no `error` edge can catch. */
+  services(step: StepRecord, halt: (message: string) => void): Services;
+}
+
 export interface ExecutionOptions {
   run: RunInfo;
   program: Program;
   entries: JournalEntry[];
-  services: Services;
+  services: Services | StandIn;
   library: Library;
   sink: RunSink;
 }
@@ -41,6 +51,7 @@ const COMMIT_AT_BYTES = 2_000_000;
 /** What all the steps of one claim of one run share. */
 export class Execution {
   readonly journal: Journal;
+  readonly standIn: StandIn | undefined;
   /** The committed ending, or undefined where the run was lost or given back. */
   readonly done: Promise<Ending | undefined>;
   /** The run, with `input` and `chat` as its steps have completed them. */
@@ -57,6 +68,7 @@ export class Execution {
   private burstSince = performance.now();
 
   constructor(readonly options: ExecutionOptions) {
+    this.standIn = 'begin' in options.services ? options.services : undefined;
     this.done = new Promise((resolve) => {
       this.finish = resolve;
     });
@@ -82,6 +94,12 @@ export class Execution {
     return nextTurn().then(() => {
       this.burstSince = performance.now();
     });
+  }
+
+  servicesOf(record: StepRecord): Services {
+    return (
+      this.standIn?.services(record, (message) => this.halt(record, message)) ?? (this.options.services as Services)
+    );
   }
 
   previewIdOf(record: StepRecord): string {

@@ -89,6 +89,7 @@ export async function runStep(
   if (record?.status === 'completed' || record?.status === 'failed') return record;
   if (!record) {
     record = { ...identity, status: 'running', attempts: 0, startedAt: Date.now() };
+    execution.standIn?.begin(record);
     journal.records.set(record.key, record);
     journal.touch(record);
     if (record.kind === 'node') execution.nodesRun++;

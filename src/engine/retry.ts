@@ -7,6 +7,7 @@ const LONGEST_DELAY_MS = 3_600_000;
 /** How long to wait before the next attempt, or undefined where there is to be none. */
 export function retryDelay(error: StepError, earlier: Failure[], settings: RetrySettings): number | undefined {
   const { strategy = 'exponential', maxRetries = 3, delayMs = 1000, maxCorrections = 2 } = settings;
+  if (error.options.final) return undefined;
   const used = earlier.filter((failure) => failure.class === error.class).length;
   if (error.class === 'correctable') return used < maxCorrections ? 0 : undefined;
   if (error.class === 'fatal' || used >= maxRetries) return undefined;

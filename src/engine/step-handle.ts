@@ -45,7 +45,7 @@ export class StepHandle implements NodeStep {
     return this.open.execution.run;
   }
   get services(): Services {
-    return this.open.execution.options.services;
+    return this.open.execution.servicesOf(this.open.record);
   }
   get lastOutput(): Json {
     return this.visit.lastOutput;
@@ -172,6 +172,7 @@ export class StepHandle implements NodeStep {
     return runLanes({
       count: items.length,
       concurrency,
+      inTurn: this.open.execution.standIn?.inTurn,
       parent: this.strand,
       task: (index, lane) => task(items[index] as T, index, new StepHandle(this.visit, this.open, lane, this.roots)),
       withdraw: (waitIds) => this.open.execution.journal.outgoing.withdrawn.push(...waitIds),

@@ -15,6 +15,8 @@ export function earliest(parked: Parked[]): number | undefined {
 export interface LanesOptions<R> {
   count: number;
   concurrency: number;
+  /** Each lane starts only when the one before has finished or parked. */
+  inTurn?: boolean;
   task(index: number, lane: Strand): Promise<R>;
   /** The strand that forks. It parks when each lane has finished or parked, and at least one has parked. */
   parent: Strand;
@@ -23,7 +25,7 @@ export interface LanesOptions<R> {
 }
 
 /** Runs tasks in order on several strands. After a failure no new task starts, and those under way are waited for. */
-export function runLanes<R>({ count, concurrency, task, parent, withdraw }: LanesOptions<R>): Promise<R[]> {
+export function runLanes<R>({ count, concurrency, inTurn, task, parent, withdraw }: LanesOptions<R>): Promise<R[]> {
   return new Promise((resolve, reject) => {
     const results: R[] = [];
     const parked: Parked[] = [];
@@ -33,7 +35,10 @@ export function runLanes<R>({ count, concurrency, task, parent, withdraw }: Lane
     let failure: { index: number; error: unknown } | undefined;
 
     function rest(): void {
-      if (--busy > 0) return;
+      if (--busy > 0) {
+        if (inTurn) void work();
+        return;
+      }
       const waitIds = parked.flatMap((lane) => lane.waitIds);
       if (failure) {
         withdraw(waitIds);
@@ -63,6 +68,6 @@ export function runLanes<R>({ count, concurrency, task, parent, withdraw }: Lane
       rest();
     }
 
-    for (let lane = 0; lane < lanes; lane++) void work();
+    for (let lane = 0; lane < (inTurn ? 1 : lanes); lane++) void work();
   });
 }

@@ -54,7 +54,8 @@ async function moderate(
 
 /** Throws where the model cannot be asked or gives no verdict, so that such a check never passes. */
 export async function judge(check: ModelCheck, text: string, step: Step): Promise<Finding[]> {
-  step.setInput({ text });
+  const { type: _, ...settings } = check;
+  step.setInput({ text, ...settings });
   const finding = (kind: string): Finding => ({ check: check.type, kind, count: 1 });
   if (check.type === 'moderation') return (await moderate(check, text, step)).map(finding);
   const system = `${FRAME}\n\n${check.type === 'topic' ? topicRule(check) : JAILBREAK}`;

@@ -1,6 +1,7 @@
-import { and, asc, desc, eq, gt, lt, sql } from 'drizzle-orm';
+import { and, asc, count, desc, eq, gt, inArray, lt, sql } from 'drizzle-orm';
 import { validate as isUuid } from 'uuid';
 import type { Database } from '../db/database.ts';
+import { thumbsDown } from '../db/schema/chat.ts';
 import { journal, runs } from '../db/schema/runs.ts';
 import { foldEntries } from '../engine/journal.ts';
 import type { JournalEntry, StepRecord } from '../engine/types.ts';
@@ -12,12 +13,17 @@ export interface RunFilter {
   threadId?: string;
   status?: RunStatus;
   apiKeyId?: string;
+  thumbsDown?: boolean;
   /** The id of the last run of the page before. */
   cursor?: string;
   limit: number;
 }
 
+export const hasThumbsDown = sql`${runs.id} in (select ${thumbsDown.runId} from ${thumbsDown})`;
+
 export interface RunReader {
+  /** How many people gave each of these runs a thumbs-down. */
+  thumbsDown(ids: string[]): Promise<Map<string, number>>;
   /** With `apiKeyId`, another key's run is not found. */
   row(id: string, apiKeyId?: string): Promise<RunRow>;
   /** Newest first. */
@@ -37,12 +43,20 @@ export function createRunReader({ db }: { db: Database }): RunReader {
 
   return {
     commits,
+    async thumbsDown(ids) {
+      const rows = await db.orm
+        .select({ id: thumbsDown.runId, people: count() })
+        .from(thumbsDown)
+        .where(inArray(thumbsDown.runId, ids))
+        .groupBy(thumbsDown.runId);
+      return new Map(rows.map(({ id, people }) => [id, people]));
+    },
     async row(id, apiKeyId) {
       const [row] = isUuid(id) ? await db.orm.select().from(runs).where(eq(runs.id, id)) : [];
       if (row && (!apiKeyId || row.apiKeyId === apiKeyId)) return row;
       throw new Refusal('not_found', 'There is no run with that id. GET /api/runs lists them.');
     },
-    list: ({ workflow, threadId, status, apiKeyId, cursor, limit }) =>
+    list: ({ workflow, threadId, status, apiKeyId, cursor, limit, ...filter }) =>
       db.orm
         .select()
         .from(runs)
@@ -54,6 +68,7 @@ export function createRunReader({ db }: { db: Database }): RunReader {
             // Spelled out so that a prepared plan can use the partial index.
             status && status !== 'completed' ? sql`status <> 'completed'` : undefined,
             apiKeyId ? eq(runs.apiKeyId, apiKeyId) : undefined,
+            filter.thumbsDown ? hasThumbsDown : undefined,
             cursor ? lt(runs.id, cursor) : undefined,
           ),
         )

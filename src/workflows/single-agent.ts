@@ -1,14 +1,14 @@
 import { catalog } from '../nodes/registry.ts';
 import { validateWorkflow } from '../workflow/validate.ts';
 import { invalidWorkflow } from './programs.ts';
-import type { Workflows } from './workflows.ts';
+import type { Override, Workflows } from './workflows.ts';
 
 /** Wraps one agent's config in a workflow of kind `single`, and publishes it. A config with errors saves nothing. */
 export async function publishAgent(
   workflows: Workflows,
   slug: string,
   given: Record<string, unknown>,
-  baseVersion?: number,
+  { baseVersion, override }: { baseVersion?: number; override?: Override },
 ): Promise<number> {
   const { name = slug, description, ...config } = given;
   const definition = {
@@ -28,5 +28,5 @@ export async function publishAgent(
   if (errors.length > 0) {
     throw invalidWorkflow(errors.map(({ path, message }) => ({ path: path.replace('nodes[1].config.', ''), message })));
   }
-  return workflows.publish(slug, await workflows.save(slug, definition, { single: true, baseVersion }));
+  return workflows.publish(slug, await workflows.save(slug, definition, { single: true, baseVersion }), override);
 }

@@ -3,7 +3,9 @@ import { and, asc, desc, eq, gt, inArray, or, sql } from 'drizzle-orm';
 import { type Bus, topic } from '../cluster/bus.ts';
 import type { Database, Queryable } from '../db/database.ts';
 import { runs } from '../db/schema/runs.ts';
+import { overrides, savedTests } from '../db/schema/tests.ts';
 import { apiKeys, drafts, versions, workflows } from '../db/schema/workflows.ts';
+import type { Program } from '../engine/execution.ts';
 import { LIMITS } from '../limits.ts';
 import { Refusal } from '../support/errors.ts';
 import type { JsonObject } from '../support/json.ts';
@@ -25,13 +27,21 @@ export interface SaveOptions {
   single?: boolean;
 }
 
+/** Publishes although saved tests fail. */
+export type Override = { by: string; reason: string };
+
+export interface PublishGate {
+  failingTests(slug: string, program: Program): Promise<{ name: string; problems: string[] }[]>;
+}
+
 export interface Workflows {
   get(slug: string): Promise<Workflow>;
   everHadAny(): Promise<boolean>;
   list(page: { after?: string; limit: number }): Promise<Workflow[]>;
   /** Gives the version that has this content: a new one, unless the latest already has it. */
   save(slug: string, definition: unknown, options?: SaveOptions): Promise<number>;
-  publish(slug: string, version?: number): Promise<number>;
+  /** The only way to publish. Refuses a version that is invalid or, without `override`, fails a saved test. */
+  publish(slug: string, version?: number, override?: Override): Promise<number>;
   unpublish(slug: string): Promise<void>;
   remove(slug: string): Promise<void>;
   /** The last ten, and older ones that are published or that an unfinished run is on. Newest first. */
@@ -45,6 +55,23 @@ interface WorkflowsOptions {
   bus: Bus;
   catalog: Catalog;
   programs: Programs;
+  gate: PublishGate;
+}
+
+function testsFailed(
+  slug: string,
+  version: number,
+  failing: Awaited<ReturnType<PublishGate['failingTests']>>,
+): Refusal {
+  const issues = failing.flatMap(({ name, problems }) =>
+    problems.map((problem) => ({ path: `tests[${JSON.stringify(name)}]`, message: `"${name}": ${problem}` })),
+  );
+  return new Refusal(
+    'invalid',
+    `Version ${version} of "${slug}" was not published: it fails ${failing.length} of its saved tests. ` +
+      `Mend the workflow or the tests, or override them with a reason. ${issues[0]?.message}`,
+    issues,
+  );
 }
 
 function selectLatest(db: Queryable, where: ReturnType<typeof eq>, limit: number): Promise<Workflow[]> {
@@ -70,7 +97,7 @@ async function notePublishedUntilNow(db: Queryable, slug: string): Promise<void>
     .where(and(eq(versions.workflow, slug), inArray(versions.version, published)));
 }
 
-export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions): Workflows {
+export function createWorkflows({ db, bus, catalog, programs, gate }: WorkflowsOptions): Workflows {
   async function get(slug: string): Promise<Workflow> {
     const [found] = await selectLatest(db, eq(workflows.slug, slug), 1);
     if (!found) throw noSuchWorkflow(slug);
@@ -141,9 +168,16 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
     return found;
   }
 
-  async function setPublished(slug: string, publishedVersion: number | null): Promise<void> {
-    await notePublishedUntilNow(db, slug);
-    await db.orm.update(workflows).set({ publishedVersion, updatedAt: sql`now()` }).where(eq(workflows.slug, slug));
+  async function setPublished(
+    slug: string,
+    publishedVersion: number | null,
+    record?: typeof overrides.$inferInsert,
+  ): Promise<void> {
+    await db.transaction(async (tx) => {
+      await notePublishedUntilNow(tx, slug);
+      await tx.orm.update(workflows).set({ publishedVersion, updatedAt: sql`now()` }).where(eq(workflows.slug, slug));
+      if (record) await tx.orm.insert(overrides).values(record);
+    });
     bus.publish(WORKFLOW_CHANGED, slug);
   }
 
@@ -162,10 +196,14 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
       const { definition, single } = await version(slug, number);
       return append(slug, definition, { single }, true);
     },
-    async publish(slug, number) {
+    async publish(slug, number, override) {
       const chosen = number === undefined ? await get(slug) : await version(slug, number);
-      await programs.program(slug, chosen.version);
-      await setPublished(slug, chosen.version);
+      const failing = await gate.failingTests(slug, await programs.program(slug, chosen.version));
+      const failedTests = failing.map(({ name }) => name);
+      if (failing.length === 0) await setPublished(slug, chosen.version);
+      else if (!override) throw testsFailed(slug, chosen.version, failing);
+      else
+        await setPublished(slug, chosen.version, { ...override, workflow: slug, version: chosen.version, failedTests });
       return chosen.version;
     },
     async unpublish(slug) {
@@ -180,6 +218,7 @@ export function createWorkflows({ db, bus, catalog, programs }: WorkflowsOptions
           .update(workflows)
           .set({ publishedVersion: null, deletedUpTo: workflows.version })
           .where(eq(workflows.slug, slug));
+        await tx.orm.delete(savedTests).where(eq(savedTests.workflow, slug));
         await tx.orm.delete(drafts).where(eq(drafts.workflow, slug));
         await tx.orm.delete(apiKeys).where(eq(apiKeys.workflow, slug));
       });

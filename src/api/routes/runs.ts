@@ -12,13 +12,18 @@ import { approvalSchema } from './approvals.ts';
 import { waitQuery } from './start-run.ts';
 import { definitionBody, versionNumber } from './workflows.ts';
 
-const runDetailSchema = runSchema.extend({ steps: z.array(stepSchema), approvals: z.array(approvalSchema) });
+const listedRunSchema = runSchema.extend({
+  thumbsDown: z.int().describe('How many people gave its reply a thumbs-down'),
+});
+export type ListedRun = z.infer<typeof listedRunSchema>;
+const runDetailSchema = listedRunSchema.extend({ steps: z.array(stepSchema), approvals: z.array(approvalSchema) });
 export type RunDetail = z.infer<typeof runDetailSchema>;
 
 const listQuery = z.object({
   workflow: slugSchema.optional(),
   threadId: threadIdSchema.optional(),
   status: z.enum(RUN_STATUSES).optional(),
+  thumbsDown: z.stringbool().optional().describe('`true` lists only runs that got a thumbs-down'),
   limit: pageQuery.limit,
   cursor: z.uuid().optional(),
 });
@@ -46,7 +51,7 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
         summary: 'List runs, newest first',
         access: 'key',
         query: listQuery,
-        answer: pageOf(runSchema),
+        answer: pageOf(listedRunSchema),
       },
       async ({ query, caller }) => {
         const rows = await runs.list({
@@ -56,8 +61,9 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
           apiKeyId: caller.key?.id,
           limit: query.limit + 1,
         });
+        const marks = await runs.thumbsDown(rows.map(({ id }) => id));
         return page(
-          rows.map((row) => asSeenBy(caller, toRun(row))),
+          rows.map((row) => ({ ...asSeenBy(caller, toRun(row)), thumbsDown: marks.get(row.id) ?? 0 })),
           query.limit,
           ({ id }) => id,
         );
@@ -77,8 +83,13 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
       async ({ params: { id }, query, caller }) => {
         const row = await runs.row(id, caller.key?.id);
         const run = query.wait > 0 && !isFinished(row.status) ? await runs.wait(id, query.wait) : toRun(row);
-        const [records, approvals] = await Promise.all([runs.steps(id), approvalsOf(id)]);
-        return { ...asSeenBy(caller, run), steps: traceOf(records, run.input, isFinished(run.status)), approvals };
+        const [records, approvals, marks] = await Promise.all([runs.steps(id), approvalsOf(id), runs.thumbsDown([id])]);
+        return {
+          ...asSeenBy(caller, run),
+          steps: traceOf(records, run.input, isFinished(run.status)),
+          approvals,
+          thumbsDown: marks.get(id) ?? 0,
+        };
       },
     ),
 

@@ -17,6 +17,11 @@ export const definitionBody = z.unknown().meta({
   description: 'A workflow file. /workflow.schema.json describes it',
 }) as z.ZodType<WorkflowFile>;
 
+const overrideFields = {
+  reason: z.string().trim().min(1).max(2000).describe('Publishes even if saved tests fail, and is then recorded'),
+  by: z.string().trim().min(1).max(200).default('admin').describe('Who overrides, since the admin token is shared'),
+};
+
 const kind = z.enum(['pipeline', 'single']);
 const saved = z.object({ slug: z.string(), version: z.int() });
 const summarySchema = saved.extend({
@@ -122,12 +127,18 @@ export function workflowRoutes({ workflows }: { workflows: Workflows }): Route[]
       {
         method: 'post',
         path: `${path}/publish`,
-        summary: 'Publish a version; default: the latest',
+        summary: 'Publish a version, if it passes the saved tests; default: the latest',
         params,
-        body: z.strictObject({ version: versionNumber.optional() }),
+        body: z.strictObject({
+          version: versionNumber.optional(),
+          override: z.strictObject(overrideFields).optional(),
+        }),
         answer: saved,
       },
-      async ({ params: { slug }, body }) => ({ slug, version: await workflows.publish(slug, body.version) }),
+      async ({ params: { slug }, body }) => ({
+        slug,
+        version: await workflows.publish(slug, body.version, body.override),
+      }),
     ),
     route(
       {
@@ -184,14 +195,14 @@ export function workflowRoutes({ workflows }: { workflows: Workflows }): Route[]
         path: '/api/agents/:slug',
         summary: "Publish one agent as a workflow; the body is an agent node's config",
         params,
-        query,
+        query: query.extend({ overrideReason: overrideFields.reason.optional(), overrideBy: overrideFields.by }),
         body: z.record(z.string(), z.unknown()),
         answer: saved,
       },
-      async ({ params: { slug }, query, body }) => ({
-        slug,
-        version: await publishAgent(workflows, slug, body, query.baseVersion),
-      }),
+      async ({ params: { slug }, query: { baseVersion, overrideReason: reason, overrideBy: by }, body }) => {
+        const override = reason === undefined ? undefined : { reason, by };
+        return { slug, version: await publishAgent(workflows, slug, body, { baseVersion, override }) };
+      },
     ),
   ];
 }

@@ -195,6 +195,7 @@ export function conversations(scene: Scene) {
       await expect
         .poll(() => scene.items('/api/thumbs-down'))
         .toMatchObject([{ runId: id, person: scene.bob.approver }]);
+      expect(await scene.items('/api/runs?thumbsDown=true')).toMatchObject([{ id, thumbsDown: 1 }]);
     });
 
     test('a message sent while the connection is down is answered once', async () => {

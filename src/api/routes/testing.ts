@@ -1,0 +1,164 @@
+import { z } from 'zod';
+import { TEST_SOURCES } from '../../db/schema/tests.ts';
+import type { Program } from '../../engine/execution.ts';
+import { LIMITS } from '../../limits.ts';
+import type { PastRuns } from '../../rehearsal/past-runs.ts';
+import { replayedRunSchema } from '../../rehearsal/replay.ts';
+import { testResultSchema } from '../../rehearsal/run-test.ts';
+import type { SavedTests } from '../../rehearsal/saved-tests.ts';
+import { testFileSchema, testName, testSchema } from '../../rehearsal/test-file.ts';
+import { Refusal } from '../../support/errors.ts';
+import { toJsonSchema } from '../../workflow/json-schema.ts';
+import type { Drafts } from '../../workflows/drafts.ts';
+import type { Programs } from '../../workflows/programs.ts';
+import type { Workflows } from '../../workflows/workflows.ts';
+import { threadIdSchema } from '../key-scope.ts';
+import { page, pageOf, pageQuery, type Route, route } from '../route.ts';
+import { definitionBody, slugParams, versionNumber } from './workflows.ts';
+
+const candidateBody = z.strictObject({
+  version: versionNumber.optional().describe('A saved version. Default: the latest'),
+  draft: z.boolean().optional().describe('The working copy'),
+  definition: definitionBody.optional(),
+});
+
+const replayBody = candidateBody.extend({
+  last: z.int().min(1).max(LIMITS.replayedRuns).default(50).describe('How many of the newest runs'),
+  thumbsDown: z.boolean().default(false).describe('Only runs that got a thumbs-down'),
+  callModels: z.boolean().default(false).describe('Really make the model calls and searches that changed'),
+});
+
+const recordBody = z.strictObject({
+  runId: z.uuid().optional(),
+  threadId: threadIdSchema.optional(),
+  name: testName.optional(),
+});
+
+const recordedSchema = z.object({ workflow: z.string(), test: testSchema, warnings: z.array(z.string()) });
+const overrideSchema = z.object({
+  id: z.int(),
+  version: z.int(),
+  by: z.string(),
+  reason: z.string(),
+  failedTests: z.array(z.string()),
+  at: z.iso.datetime(),
+});
+
+export type OverrideRecord = z.infer<typeof overrideSchema>;
+
+interface TestingOptions {
+  savedTests: SavedTests;
+  pastRuns: PastRuns;
+  workflows: Workflows;
+  programs: Programs;
+  drafts: Drafts;
+}
+
+export function testingRoutes({ savedTests, pastRuns, workflows, programs, drafts }: TestingOptions): Route[] {
+  const tests = { path: '/api/workflows/:slug/tests', params: slugParams };
+
+  async function candidate(
+    slug: string,
+    { version, draft, definition }: z.infer<typeof candidateBody>,
+  ): Promise<Program> {
+    if ([version, draft, definition].filter(Boolean).length > 1) {
+      throw new Refusal('invalid', 'Give only one of "version", "draft" and "definition".');
+    }
+    if (draft) return programs.compile((await drafts.get(slug)).definition);
+    const latest = await workflows.get(slug);
+    return definition === undefined ? programs.program(slug, version ?? latest.version) : programs.compile(definition);
+  }
+
+  return [
+    route(
+      {
+        method: 'get',
+        path: '/test.schema.json',
+        summary: 'The JSON Schema of test files',
+        access: 'public',
+        answer: z.record(z.string(), z.unknown()),
+      },
+      () => toJsonSchema(testFileSchema),
+    ),
+    route(
+      {
+        ...tests,
+        method: 'get',
+        summary: "A workflow's saved tests",
+        answer: pageOf(testSchema.extend({ source: z.enum(TEST_SOURCES) })),
+      },
+      async ({ params: { slug } }) => page(await savedTests.list(slug)),
+    ),
+    route(
+      { ...tests, method: 'put', summary: 'Save a test file; tests added one at a time stay', body: testFileSchema },
+      ({ params, body }) => savedTests.saveFile(params.slug, body.tests),
+    ),
+    route({ ...tests, method: 'post', summary: 'Add one test', body: testSchema }, ({ params, body }) =>
+      savedTests.add(params.slug, body),
+    ),
+    route(
+      {
+        method: 'delete',
+        path: `${tests.path}/:name`,
+        summary: 'Delete a saved test',
+        params: slugParams.extend({ name: testName }),
+      },
+      ({ params }) => savedTests.remove(params.slug, params.name),
+    ),
+    route(
+      {
+        method: 'post',
+        path: `${tests.path}/run`,
+        summary: 'Run the saved tests; nothing is sent or stored',
+        params: slugParams,
+        body: candidateBody,
+        answer: pageOf(testResultSchema),
+      },
+      async ({ params: { slug }, body }) => page(await savedTests.run(slug, await candidate(slug, body))),
+    ),
+    route(
+      {
+        method: 'post',
+        path: '/api/tests/record',
+        summary: 'Make a test from a run or a thread, with secrets masked; it is not saved',
+        body: recordBody,
+        answer: recordedSchema,
+      },
+      ({ body: { runId, threadId, name } }) => {
+        if (runId && !threadId) return pastRuns.testFromRun(runId, name);
+        if (threadId && !runId) return pastRuns.testFromThread(threadId, name);
+        throw new Refusal('invalid', 'Give either "runId" or "threadId".');
+      },
+    ),
+    route(
+      {
+        method: 'post',
+        path: '/api/workflows/:slug/replay',
+        summary: 'Play recent runs on another version and compare; nothing is posted, sent or stored',
+        params: slugParams,
+        body: replayBody,
+        answer: pageOf(replayedRunSchema),
+      },
+      async ({ params: { slug }, body, c }) => {
+        const { last, thumbsDown, callModels } = body;
+        const program = await candidate(slug, body);
+        return page(await pastRuns.replay(slug, { program, last, thumbsDown, callModels, signal: c.req.raw.signal }));
+      },
+    ),
+    route(
+      {
+        method: 'get',
+        path: '/api/workflows/:slug/overrides',
+        summary: 'Who published although tests failed, when and why; newest first',
+        params: slugParams,
+        query: z.object({ limit: pageQuery.limit, cursor: z.coerce.number().int().min(1).optional() }),
+        answer: pageOf(overrideSchema),
+      },
+      async ({ params: { slug }, query: { cursor, limit } }) => {
+        const rows = await savedTests.overrides(slug, { before: cursor, limit: limit + 1 });
+        const records = rows.map(({ workflow: _, at, ...row }) => ({ ...row, at: at.toISOString() }));
+        return page(records, limit, ({ id }) => String(id));
+      },
+    ),
+  ];
+}

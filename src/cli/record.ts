@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { validate as isUuid } from 'uuid';
+import type { RecordedTest } from '../rehearsal/past-runs.ts';
+import { Refusal } from '../support/errors.ts';
+import { connect } from './client.ts';
+import { readTestFile, testFileOf, writeText } from './test-files.ts';
+
+export async function record(
+  id: string,
+  { name, to, save }: { name?: string; to?: string; save?: boolean },
+): Promise<void> {
+  const client = connect();
+  const from = (key: string): Promise<RecordedTest> => client.call('POST', '/api/tests/record', { [key]: id, name });
+  // A thread may be named by a UUID too.
+  const orThread = (error: unknown): Promise<RecordedTest> =>
+    error instanceof Refusal && error.code === 'not_found' ? from('threadId') : Promise.reject(error);
+  const { workflow, test, warnings } = await (isUuid(id) ? from('runId').catch(orThread) : from('threadId'));
+  for (const warning of warnings) console.error(`Warning: ${warning}`);
+
+  if (save) {
+    await client.call('POST', `/api/workflows/${workflow}/tests`, test);
+    console.log(`Saved "${test.name}". ${workflow} must now pass it to be published.`);
+    return;
+  }
+  const path = testFileOf(to ?? `${workflow}.json`);
+  const file = existsSync(path) ? await readTestFile(path) : { tests: [] };
+  if (file.tests.some((other) => other.name === test.name)) {
+    throw new Refusal('conflict', `${path} already has a test called "${test.name}". Choose another with --name.`);
+  }
+  writeText(path, `${JSON.stringify({ ...file, tests: [...file.tests, test] }, null, 2)}\n`);
+  console.log(`Added "${test.name}" to ${path}. It holds what people wrote: read it before you commit it.`);
+}
