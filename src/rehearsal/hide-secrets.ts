@@ -16,7 +16,9 @@ function underSecretKeys(value: Json, change: (text: string) => string, key = ''
     return SECRET_KEY.test(key) && value !== '' && !value.includes('[secret') ? change(value) : value;
   if (Array.isArray(value)) return value.map((item) => underSecretKeys(item, change, key));
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, underSecretKeys(item as Json, change, name)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, underSecretKeys(item as Json, change, name)]),
+  );
 }
 
 /**

@@ -96,7 +96,10 @@ export async function toTest(
   const turns: Turn[] = [];
   const warnings: string[] = [];
   for (const [index, { program, rehearsal }] of recordings.entries()) {
-    const { turn, results } = hide(materials[index] as Json) as unknown as { turn: Turn; results: Record<string, Result> };
+    const { turn, results } = hide(materials[index] as Json) as unknown as {
+      turn: Turn;
+      results: Record<string, Result>;
+    };
     const source: Source = (call) => results[call.step.key] ?? unscripted(call) ?? { stop: 'Nothing was recorded.' };
     const played = await playTurn(turn, source, { ...stage, program }, history);
     const [real, again] = [observe(rehearsal), observe(played)];
