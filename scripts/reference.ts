@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { LIMITS } from '../src/limits.ts';
 import { catalog } from '../src/nodes/registry.ts';
+import { testFileSchema } from '../src/rehearsal/test-file.ts';
 import { packagePath } from '../src/support/paths.ts';
 import { portsOf } from '../src/workflow/graph.ts';
 import { toJsonSchema, workflowJsonSchema } from '../src/workflow/json-schema.ts';
@@ -91,6 +92,7 @@ export function referenceFiles(): Record<string, string> {
   return {
     'nodes.md': nodeReference(),
     'limits.md': limitsPage(),
+    'test.schema.json': `${JSON.stringify(toJsonSchema(testFileSchema), null, 2)}\n`,
     'workflow.schema.json': `${JSON.stringify(workflowJsonSchema(catalog), null, 2)}\n`,
   };
 }

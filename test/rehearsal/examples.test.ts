@@ -1,9 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { catalog } from '../../src/nodes/registry.ts';
-import { testFileSchema } from '../../src/rehearsal/test-file.ts';
 import { packagePath } from '../../src/support/paths.ts';
-import { toJsonSchema } from '../../src/workflow/json-schema.ts';
 import { validateWorkflow } from '../../src/workflow/validate.ts';
 import { listExamples } from '../../src/workflows/examples.ts';
 import { runCommand } from '../support/process.ts';
@@ -25,9 +23,4 @@ test.each(examples)('$slug has tests, and no warnings', ({ slug, definition }) =
 test('the examples together use every node type', () => {
   const used = examples.flatMap(({ definition }) => (definition.nodes as any[]).map(({ type }) => type));
   expect(new Set(used)).toEqual(new Set(catalog.keys()));
-});
-
-test('the published schema of test files is current (vitest -u rewrites it)', async () => {
-  const schema = `${JSON.stringify(toJsonSchema(testFileSchema), null, 2)}\n`;
-  await expect(schema).toMatchFileSnapshot(packagePath('docs', 'test.schema.json'));
 });
