@@ -19,7 +19,7 @@ export interface Change extends Pick<Approval, 'votes' | 'edit'> {
 export interface TransitionOptions {
   db: Database;
   bus: Bus;
-  runs: Pick<Runs, 'answerStatements' | 'wake'>;
+  runs: Pick<Runs, 'answer'>;
 }
 
 const DIVISION_BY_ZERO = '22012';
@@ -70,13 +70,12 @@ export async function applyChange(
   change: Change,
 ): Promise<boolean> {
   const { runId, workflow, stepKey } = approval;
-  const answer =
-    change.verdict && (await runs.answerStatements([{ runId, workflow, stepKey, answer: change.verdict }]));
   // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
   const lock = statement`select from runs where id = ${runId}::uuid for update`;
   try {
-    const [, [changed]] = await db.batch([lock, update(approval, change), ...(answer ?? [])]);
-    if (answer) runs.wake([runId]);
+    const [, [changed]] = await (change.verdict
+      ? runs.answer({ runId, workflow, stepKey, answer: change.verdict }, [lock, update(approval, change)])
+      : db.batch([lock, update(approval, change)]));
     if (changed?.lanes.length) bus.publish(LANES_DUE, changed.lanes);
     return true;
   } catch (error) {

@@ -5,9 +5,7 @@ import type { Log } from '../support/log.ts';
 /** pg-boss, on this process's own connections. */
 export interface Queue {
   boss: PgBoss;
-  /** As a call's `db` option, runs it as a prepared statement on the connections of `Database.batch`. */
-  hot: Db;
-  /** Gives the statement that a pg-boss write would run, to commit it in a batch with the rows that it is about. */
+  /** Gives the statement that a pg-boss call would run, to commit it in a batch with the rows that it is about. */
   statementOf(write: (options: { db: Db }) => Promise<unknown>): Promise<Statement>;
   stop(): Promise<void>;
 }
@@ -29,7 +27,6 @@ export async function openQueue({ db, log }: { db: Database; log: Log }): Promis
 
   return {
     boss,
-    hot: { executeSql: async (text, values = []) => ({ rows: (await db.batch([{ text, values }]))[0] }) },
     async statementOf(write) {
       const captured: Statement[] = [];
       const executeSql: Db['executeSql'] = async (text, values = []) => {

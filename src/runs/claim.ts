@@ -15,23 +15,41 @@ const MAY_START = `
     not exists (select from runs where thread_id = r.thread_id and status = 'running')
     and r.seq = (select min(seq) from runs where thread_id = r.thread_id and status = 'queued')))`;
 
+export interface Taken {
+  jobIds: string[];
+  claimed: Claimed[];
+  /** Threads whose woken run could not start yet. */
+  busyThreads: string[];
+}
+
 /**
- * Takes those of the runs that may start. `answers` and the journal come from one snapshot, so an answer that lands
- * meanwhile is noticed at the next commit. Two processes that race for one thread are parted by a unique index.
+ * Runs pg-boss's `fetch`, and in the same statement claims those of the fetched jobs' runs that may start. `answers`
+ * and the journal come from one snapshot, so an answer that lands meanwhile is noticed at the next commit. Two
+ * processes that race for one thread are parted by a unique index. A process that was taken for dead gets nothing
+ * until it is listed again, since peers would take it away at once.
  */
-export function claim(runIds: string[], owner: number): Statement<Claimed> {
+export function claim(fetch: Statement, owner: number): Statement<Taken> {
+  const me = `$${fetch.values.length + 1}::int`;
   return {
     text: `
-      with ready as materialized (
-        select r.id, r.epoch, r.answers
-        from unnest($1::uuid[]) as woken (id), lateral (select * from runs where id = woken.id offset 0) r
-        where ${MAY_START})
-      update runs r set status = 'running', epoch = r.epoch + 1, owner = $2, commits = 0, wake_at = null
-      from ready where r.id = ready.id and r.epoch = ready.epoch
-      returning r.id, workflow, version, definition, thread_id as "threadId", input, chat, origin, stream,
-        root_id as "rootId", r.epoch, ready.answers, crashes,
-        (select json_agg(entries order by id) from journal where run_id = r.id) as journal`,
-    values: [runIds, owner],
+      with jobs as (${fetch.text}),
+      woken as materialized (
+        select r.id, r.epoch, r.answers, r.thread_id, ${MAY_START} as may_start
+        from (select distinct (data ->> 'runId')::uuid as id from jobs) job,
+          lateral (select * from runs where id = job.id offset 0) r
+        where r.status = 'queued'
+      ), claimed as (
+        update runs r set status = 'running', epoch = r.epoch + 1, owner = ${me}, commits = 0, wake_at = null
+        from woken
+        where r.id = woken.id and r.epoch = woken.epoch and may_start and exists (select from workers where id = ${me})
+        returning r.id, workflow, version, definition, r.thread_id as "threadId", input, chat, origin, stream,
+          root_id as "rootId", r.epoch, woken.answers, crashes,
+          (select json_agg(entries order by id) from journal where run_id = r.id) as journal
+      )
+      select array(select id::text from jobs) as "jobIds",
+        coalesce((select json_agg(claimed) from claimed), '[]') as claimed,
+        array(select distinct thread_id from woken where not may_start and thread_id is not null) as "busyThreads"`,
+    values: [...fetch.values, owner],
   };
 }
 

@@ -63,7 +63,7 @@ export function perform(
     const saved = await save({ run, commit, hasWaits, epoch, answers, number: ++number }, () => wanted);
     if (!saved) return false;
     bus.publish(RUN_CHANGED, { id: run.id, status: saved.status, outcome: () => outcomeOf(commit, saved) });
-    if (saved.status === 'queued' && !saved.wakeAt) wakeUps.send([run]).catch(() => {});
+    if (saved.status === 'queued' && !saved.wakeAt) wakeUps.commit([run], []).catch(() => {});
     if (saved.status !== 'running' && run.threadId) wakeUps.nextIn(run.threadId);
     if (commit.ending?.status === 'failed') {
       log.warn(

@@ -1,10 +1,10 @@
 import { v7 as uuid } from 'uuid';
 import type { Bus } from '../cluster/bus.ts';
-import type { Database, Statement } from '../db/database.ts';
+import type { Database, RowsOf, Statement } from '../db/database.ts';
 import { Refusal } from '../support/errors.ts';
 import type { Programs } from '../workflows/programs.ts';
 import { type Accept, type Accepted, createAccept, type RunRequest } from './accept.ts';
-import { type Answer, recordAnswers } from './answer.ts';
+import { type Answer, recordAnswer } from './answer.ts';
 import { cancelRun } from './cancel.ts';
 import { type RunEvent, runEvents } from './events.ts';
 import type { CommitHook } from './hooks.ts';
@@ -25,9 +25,8 @@ export interface Runs extends RunReader {
   /** A run that has already ended is given as it is. */
   cancel(id: string): Promise<Run>;
   retry(id: string, options: { fromStep?: string; version?: number }): Promise<Run>;
-  /** Journal people's answers and queue the runs. Commit these with the decision, run rows first; then call `wake`. */
-  answerStatements(answers: Answer[]): Promise<Statement[]>;
-  wake(runIds: string[]): void;
+  /** Journals a person's answer and queues the run, in one commit with the statements that make the decision. */
+  answer<Decision extends Statement[]>(answer: Answer, decision: [...Decision]): Promise<RowsOf<Decision>>;
   /** Ends the waits and event streams, at shutdown. */
   close(): void;
 }
@@ -44,7 +43,7 @@ export function createRuns(options: RunsOptions): Runs {
   const { db, bus, programs, wakeUps } = options;
   const reader = createRunReader({ db });
   const watchers = createWatchers({ bus });
-  const accept = createAccept({ db, programs, store: createRunStore({ db, wakeUps }) });
+  const accept = createAccept({ db, programs, store: createRunStore(wakeUps) });
   const get = async (id: string): Promise<Run> => toRun(await reader.row(id));
 
   async function untilAtRest(known: Run, watch: Watch, seconds: number): Promise<Run> {
@@ -120,13 +119,11 @@ export function createRuns(options: RunsOptions): Runs {
       return (await accept(request)).run;
     },
 
-    answerStatements: async (answers) => [
-      recordAnswers(answers),
-      await wakeUps.statement(answers.map(({ runId, workflow }) => ({ id: runId, workflow }))),
-    ],
-    wake(runIds) {
-      wakeUps.announce();
-      for (const id of runIds) bus.publish(RUN_CHANGED, { id, status: 'queued' });
+    async answer<Decision extends Statement[]>(answer: Answer, decision: [...Decision]) {
+      const { runId: id, workflow } = answer;
+      const rows = await wakeUps.commit([{ id, workflow }], [...decision, recordAnswer(answer)]);
+      bus.publish(RUN_CHANGED, { id, status: 'queued' });
+      return rows as RowsOf<Decision>;
     },
   };
 }

@@ -1,4 +1,4 @@
-import { type Database, isOutage, type Statement, statement } from '../db/database.ts';
+import { isOutage, type Statement, statement } from '../db/database.ts';
 import type { JournalEntry } from '../engine/types.ts';
 import { LIMITS } from '../limits.ts';
 import { createBatcher } from '../support/batcher.ts';
@@ -72,19 +72,17 @@ function insertFileUses({ id, chat }: NewRun): Statement {
 }
 
 /** Stores a run, its dedupe key and its job in one commit, in the order of the calls. */
-export function createRunStore({ db, wakeUps }: { db: Database; wakeUps: WakeUps }): (run: NewRun) => Promise<Stored> {
+export function createRunStore(wakeUps: WakeUps): (run: NewRun) => Promise<Stored> {
   const store = createBatcher<{ run: NewRun; row: string }, Stored>({
     size: ({ row }) => row.length,
     isolate: (error) => !isOutage(error),
     async write(items) {
       const runs = items.map(({ run }) => run);
-      const [results] = await db.batch([
+      const [results] = await wakeUps.commit(runs, [
         insertRuns(items.map(({ row }) => row)),
-        await wakeUps.statement(runs),
         ...runs.filter(({ entries }) => entries).map(insertEntries),
         ...runs.filter(({ chat }) => chat.images?.length).map(insertFileUses),
       ]);
-      wakeUps.announce();
       return results;
     },
   });

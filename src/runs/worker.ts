@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GAP } from '../cluster/bus.ts';
 import { type Presence, WORKER_GONE } from '../cluster/presence.ts';
-import { type Database, isLostRace } from '../db/database.ts';
+import { type Database, isLostRace, type Statement } from '../db/database.ts';
 import { startRoutine } from '../support/routine.ts';
 import { createCheckpoints } from './checkpoint.ts';
-import { type Claimed, claim, findUnwoken, releaseOrphans } from './claim.ts';
+import { claim, findUnwoken, releaseOrphans, type Taken } from './claim.ts';
 import type { CommitHook } from './hooks.ts';
-import { type Performance, type PerformOptions, perform } from './perform.ts';
+import { type PerformOptions, perform } from './perform.ts';
 import { RUN_CHANGED } from './run.ts';
-import { JOBS_READY, type Job } from './wake-ups.ts';
+import { Slots } from './slots.ts';
+import { JOBS_READY } from './wake-ups.ts';
 
 export interface WorkerOptions extends Omit<PerformOptions, 'save'> {
   db: Database;
@@ -26,62 +27,79 @@ export interface Worker {
 }
 
 const SWEEP_MS = 1000;
-/** The part of the slots that one workflow may fill, so that the others always find room. */
-const WORKFLOW_SHARE = 0.75;
+/** pg-boss writes the size into its SQL, and each size is one more prepared statement. */
+const FETCH_SIZES = [256, 32, 4, 1];
+/** With more runs than this under way, new jobs are announced to every process instead of being taken on the spot. */
+const BUSY = 64;
 
-/** One loop for the whole process: fetch a batch of jobs when woken, claim their runs, and start them. */
+/** Takes jobs from the queue in batches and executes their runs, with one loop for the whole process. */
 export function startWorker(options: WorkerOptions): Worker {
-  const { db, bus, log, presence, wakeUps, concurrency } = options;
+  const { db, bus, log, presence, wakeUps } = options;
   const performOptions = { ...options, save: createCheckpoints(options) };
-  const active = new Map<string, Performance>();
-  const perWorkflow = new Map<string, number>();
-  const share = Math.ceil(concurrency * WORKFLOW_SHARE);
+  const slots = new Slots(options.concurrency);
+  const { active } = slots;
+  const spentJobs: string[] = [];
+  /** Claims and sweeps take turns, so that a sweep never sees a claim of this process half done. */
+  let turn: Promise<unknown> | undefined;
   let sweptAt = 0;
   let starved = false;
 
-  function begin(run: Claimed): void {
-    const count = (change: number): unknown =>
-      perWorkflow.set(run.workflow, (perWorkflow.get(run.workflow) ?? 0) + change);
-    active.get(run.id)?.abandon();
-    const performance = perform(run, performOptions);
-    active.set(run.id, performance);
-    count(1);
-    void performance.done.then(() => {
-      if (active.get(run.id) === performance) active.delete(run.id);
-      count(-1);
-      if (starved) loop.wake();
+  async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    while (turn) await turn;
+    const working = work().finally(() => {
+      turn = undefined;
     });
+    turn = working.catch(() => {});
+    return working;
   }
 
-  async function take(jobs: Job[]): Promise<void> {
-    const runIds = [...new Set(jobs.map(({ data }) => data.runId))];
+  /** Commits `before` with a fetch and its claims. Gives undefined, having done nothing, for want of room or a lost race. */
+  async function take(before: Statement[]): Promise<{ rows: unknown[][]; more: boolean } | undefined> {
+    const { size: room, full } = slots.room();
+    const size = FETCH_SIZES.find((each) => each <= room);
+    starved = !size || full.length > 0;
+    if (!size) return undefined;
+    const taking = claim(await wakeUps.fetch(size, full), presence.id);
+    let rows: unknown[][];
     try {
-      const [claimed] = await db.batch([claim(runIds, presence.id), await wakeUps.removal(jobs)]);
-      for (const run of claimed) begin(run);
+      rows = await db.batch([...before, taking]);
     } catch (error) {
       if (!isLostRace(error)) throw error;
-      await take(jobs);
+      loop.wake();
+      return undefined;
     }
+    const [{ jobIds, claimed, busyThreads }] = rows.at(-1) as [Taken];
+    spentJobs.push(...jobIds);
+    for (const threadId of busyThreads) wakeUps.nextIn(threadId);
+    for (const run of claimed) void slots.hold(run, perform(run, performOptions)).then(() => starved && loop.wake());
+    return { rows, more: jobIds.length === size };
   }
 
-  // Sweeping in this same loop means that it never sees a claim of this process half done.
+  async function takeOnTheSpot(before: Statement[]): Promise<unknown[][] | undefined> {
+    if (turn || starved || active.size >= BUSY) return undefined;
+    const taken = await inTurn(() => take(before));
+    if (taken && (taken.more || starved)) bus.publish(JOBS_READY, null);
+    return taken?.rows;
+  }
+
+  /** A job that is never removed, as after a crash, expires by itself. */
+  async function sweep(running: string[]): Promise<void> {
+    const removal = spentJobs.length > 0 ? [await wakeUps.removal(spentJobs.splice(0))] : [];
+    await db.batch([releaseOrphans(presence.id, running), ...removal]);
+  }
+
   async function work(): Promise<void> {
     const sweeping = Date.now() - sweptAt >= SWEEP_MS * 0.9;
     if (sweeping) {
       sweptAt = Date.now();
-      await db.batch([releaseOrphans(presence.id, [...active.keys()])]);
+      await inTurn(() => sweep([...active.keys()]));
     }
-    const loads = [...perWorkflow];
-    const full = loads.filter(([, count]) => count >= share).map(([workflow]) => workflow);
-    const busiest = Math.max(0, ...loads.map(([, count]) => count).filter((count) => count < share));
-    const room = Math.min(concurrency - active.size, share - busiest);
-    starved = room <= 0 || full.length > 0;
-    if (room <= 0) return;
-
-    const { jobs, more } = await wakeUps.fetch(room, full);
-    if (jobs.length > 0) await take(jobs);
-    if (more) loop.wake();
-    else if (sweeping) await wakeUps.send((await db.batch([findUnwoken(full)]))[0]);
+    const taken = await inTurn(() => take([]));
+    if (taken?.more) loop.wake();
+    else if (taken && sweeping) {
+      const [unwoken] = await db.batch([findUnwoken(slots.room().full)]);
+      if (unwoken.length > 0) await wakeUps.commit(unwoken, []);
+    }
   }
 
   const loop = startRoutine({ name: 'runs', everyMs: SWEEP_MS, log, work });
@@ -95,16 +113,19 @@ export function startWorker(options: WorkerOptions): Worker {
     bus.on(GAP, sweepNow),
     bus.on(RUN_CHANGED, ({ id, status }) => status === 'cancelled' && active.get(id)?.abandon()),
   ];
+  wakeUps.setTaker(takeOnTheSpot);
 
   return {
     load: () => active.size,
     async stop(drainMs) {
+      wakeUps.setTaker(undefined);
       await loop.stop();
+      await turn;
       const drained = Promise.all([...active.values()].map(({ done }) => done));
       await Promise.race([drained, sleep(drainMs, null, { ref: false })]);
       for (const performance of active.values()) performance.abandon();
       for (const stopListening of listeners) stopListening();
-      await db.batch([releaseOrphans(presence.id, [])]).catch(() => {});
+      await sweep([]).catch(() => {});
     },
   };
 }
