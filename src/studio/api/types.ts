@@ -17,12 +17,11 @@ export type {
 export type { McpServerView as McpServer, McpToolView as McpTool } from '../../api/routes/mcp-servers.ts';
 export type { Status as Setup } from '../../api/routes/overview.ts';
 export type { BindingView as Binding, CommandView as Command } from '../../api/routes/routing.ts';
-export type { RunDetail as Run } from '../../api/routes/runs.ts';
+export type { ListedRun as RunSummary, RunDetail as Run } from '../../api/routes/runs.ts';
 export type { SecretView as Secret } from '../../api/routes/secrets.ts';
 export type { VersionSummary, WorkflowAnswer as SavedWorkflow, WorkflowSummary } from '../../api/routes/workflows.ts';
 export type { BaseView as Base } from '../../knowledge/catalog.ts';
 export type { Hit } from '../../knowledge/types.ts';
-export type { Run as RunSummary } from '../../runs/run.ts';
 export type { Stats } from '../../runs/stats.ts';
 export type { TraceStep as Step } from '../../runs/trace.ts';
 

@@ -1,7 +1,9 @@
-import { type ReactNode, useDeferredValue, useMemo } from 'react';
+import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import { path, request } from '../api/client.ts';
 import { useWholeList } from '../api/queries.ts';
 import type { Binding, SavedWorkflow } from '../api/types.ts';
+import { Replay } from '../testing/Replay.tsx';
+import { type Override, SavedTests } from '../testing/SavedTests.tsx';
 import { FormDialog } from '../ui/Dialog.tsx';
 import { count } from '../ui/format.ts';
 import { toast } from '../ui/toast.tsx';
@@ -35,16 +37,29 @@ type Props = { editing: Editing; saved: SavedWorkflow; issues: Issue[]; onClose(
 /** What to look at before publishing, a section each. */
 export function PublishDialog({ editing, saved, issues, onClose }: Props): ReactNode {
   const blocked = issues.some(({ tone }) => tone === 'bad');
+  const [override, setOverride] = useState<Override>();
   const publish = async (): Promise<void> => {
     const version = await editing.saveVersion();
-    await request('POST', path`/workflows/${saved.slug}/publish`, { version });
+    await request('POST', path`/workflows/${saved.slug}/publish`, {
+      version,
+      override: override?.reason && override.by ? override : undefined,
+    });
     toast(`Version ${version} is live.`);
   };
   return (
-    <FormDialog title="Publish" action="Publish" disabled={blocked} onSubmit={publish} onClose={onClose}>
+    <FormDialog
+      title="Publish"
+      action="Publish"
+      wide={!blocked && saved.publishedVersion !== null}
+      disabled={blocked}
+      onSubmit={publish}
+      onClose={onClose}
+    >
       {blocked ? <p>Mend these first:</p> : <Reach slug={saved.slug} />}
       {issues.length > 0 && <ProblemList issues={issues} onLeave={onClose} />}
       {!blocked && <Changes saved={saved} />}
+      {!blocked && <SavedTests slug={saved.slug} override={override} onOverride={setOverride} />}
+      {!blocked && <Replay slug={saved.slug} />}
     </FormDialog>
   );
 }

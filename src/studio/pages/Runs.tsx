@@ -5,9 +5,10 @@ import { path, withQuery } from '../api/client.ts';
 import { type List, useList } from '../api/queries.ts';
 import { useWorkflows } from '../api/resources.ts';
 import type { RunSummary } from '../api/types.ts';
+import { ThumbsDown } from '../testing/ThumbsDown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { oneLine, runTime, sentence } from '../ui/format.ts';
-import { SearchInput, Select } from '../ui/inputs.tsx';
+import { Checkbox, SearchInput, Select } from '../ui/inputs.tsx';
 import { Page } from '../ui/Page.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Empty } from '../ui/states.tsx';
@@ -22,6 +23,7 @@ export function Runs(): ReactNode {
     workflow: search.get('workflow') ?? '',
     status: search.get('status') ?? '',
     threadId: search.get('threadId') ?? '',
+    thumbsDown: search.get('thumbsDown') ?? '',
   };
   const set = (name: keyof typeof filter) => (value: string) =>
     setSearch(
@@ -51,6 +53,11 @@ export function Runs(): ReactNode {
           onChange={set('status')}
         />
         <SearchInput label="Thread ID" value={filter.threadId} onChange={set('threadId')} />
+        <Checkbox
+          label="Thumbs-down"
+          checked={filter.thumbsDown === 'true'}
+          onChange={(on) => set('thumbsDown')(on ? 'true' : '')}
+        />
         {filtered && (
           <Button look="quiet" onClick={() => setSearch({})}>
             Clear filters
@@ -84,7 +91,12 @@ export function RunTable({ runs, empty = NO_RUNS }: { runs: List<RunSummary>; em
             <span className="muted small">{run.version === null ? 'draft' : `v${run.version}`}</span>
           </>
         ),
-        Status: (run) => <Status status={run.status} />,
+        Status: (run) => (
+          <div className="row">
+            <Status status={run.status} />
+            <ThumbsDown run={run} />
+          </div>
+        ),
         Input: (run) => <div className="clip">{oneLine(run.input)}</div>,
         Thread: (run) =>
           run.threadId && (

@@ -5,6 +5,7 @@ import { path } from '../api/client.ts';
 import { useList } from '../api/queries.ts';
 import type { RunSummary } from '../api/types.ts';
 import { Exchange } from '../run/Exchange.tsx';
+import { SaveAsTest } from '../testing/SaveAsTest.tsx';
 import { BackLink, Page } from '../ui/Page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { More } from '../ui/Table.tsx';
@@ -18,9 +19,12 @@ export function Thread(): ReactNode {
       about={<code>{id}</code>}
       back={<BackLink to="/runs" label="All runs" />}
       actions={
-        <Link className="button" href={path`/runs?threadId=${id}`}>
-          Show as runs
-        </Link>
+        <>
+          <SaveAsTest from={{ threadId: id }} />
+          <Link className="button" href={path`/runs?threadId=${id}`}>
+            Show as runs
+          </Link>
+        </>
       }
     >
       <div className="card conversation">

@@ -5,6 +5,8 @@ import { path, request } from '../api/client.ts';
 import { useGet } from '../api/queries.ts';
 import type { Run, RunSummary, SavedWorkflow } from '../api/types.ts';
 import { StopButton } from '../run/StopButton.tsx';
+import { SaveAsTest } from '../testing/SaveAsTest.tsx';
+import { ThumbsDown } from '../testing/ThumbsDown.tsx';
 import { Button } from '../ui/Button.tsx';
 import { FormDialog } from '../ui/Dialog.tsx';
 import { SelectField } from '../ui/inputs.tsx';
@@ -13,6 +15,8 @@ import { SelectField } from '../ui/inputs.tsx';
 export function RunActions({ run }: { run: Run }): ReactNode {
   return (
     <>
+      <ThumbsDown run={run} />
+      {['completed', 'failed', 'waiting'].includes(run.status) && <SaveAsTest from={{ runId: run.id }} />}
       {run.threadId && (
         <Link className="button" href={path`/threads?id=${run.threadId}`}>
           <MessagesSquare />
