@@ -354,8 +354,8 @@ CREATE INDEX "knowledge_documents_file" ON "knowledge_documents" USING btree ("f
 CREATE INDEX "knowledge_documents_labels" ON "knowledge_documents" USING gin ("labels");--> statement-breakpoint
 CREATE INDEX "knowledge_segments_base" ON "knowledge_segments" USING btree ("base_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "runs_once_per_message" ON "runs" USING btree ("dedupe_key") WHERE dedupe_key is not null;--> statement-breakpoint
-CREATE UNIQUE INDEX "runs_one_at_a_time" ON "runs" USING btree ("thread_id") WHERE status = 'running' and thread_id is not null;--> statement-breakpoint
-CREATE INDEX "runs_in_line" ON "runs" USING btree ("thread_id","seq") WHERE status = 'queued' and thread_id is not null;--> statement-breakpoint
+CREATE UNIQUE INDEX "runs_one_at_a_time" ON "runs" USING btree ((case when status = 'running' then thread_id end)) WHERE (case when status = 'running' then thread_id end) is not null;--> statement-breakpoint
+CREATE INDEX "runs_in_line" ON "runs" USING btree ((case when status = 'queued' then thread_id end),"seq") WHERE (case when status = 'queued' then thread_id end) is not null;--> statement-breakpoint
 CREATE INDEX "runs_by_status" ON "runs" USING btree ("status","id") WHERE status <> 'completed';--> statement-breakpoint
 CREATE INDEX "runs_by_workflow" ON "runs" USING btree ("workflow","id");--> statement-breakpoint
 CREATE INDEX "runs_by_root" ON "runs" USING btree ("root_id") WHERE root_id is not null;--> statement-breakpoint

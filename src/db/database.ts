@@ -7,9 +7,19 @@ export interface Statement<Row = unknown> {
   row?: Row;
 }
 
+/** SQL of our own, which `statement` writes into the text instead of passing it as a parameter. */
+export class Fragment {
+  constructor(readonly text: string) {}
+}
+
 /** SQL with parameters. Pass JSON as `${JSON.stringify(value)}::text::json`. */
-export function statement<Row = unknown>(parts: TemplateStringsArray, ...values: unknown[]): Statement<Row> {
-  return { text: parts.reduce((text, part, n) => `${text}$${n}${part}`), values };
+export function statement<Row = unknown>(parts: TemplateStringsArray, ...given: unknown[]): Statement<Row> {
+  const values: unknown[] = [];
+  const text = parts.reduce((before, part, n) => {
+    const value = given[n - 1];
+    return `${before}${value instanceof Fragment ? value.text : `$${values.push(value)}`}${part}`;
+  });
+  return { text, values };
 }
 
 export type RowsOf<Statements extends Statement[]> = {

@@ -36,8 +36,11 @@ function encode({ run, commit, epoch, number, answers }: Checkpoint): string {
   });
 }
 
-/** Every write checks the epoch, so a worker that has been replaced changes nothing. */
-function writeCommits(rows: string[], batchId: string): Statement<Saved> {
+/**
+ * Every write checks the epoch, so a worker that has been replaced changes nothing. `ids` repeats those in `rows`:
+ * with the join alone, a plan made for a small table would read all of it.
+ */
+function writeCommits(ids: string[], rows: string[], batchId: string): Statement<Saved> {
   return statement`
     with owned as (
       update runs r set
@@ -50,7 +53,7 @@ function writeCommits(rows: string[], batchId: string): Statement<Saved> {
       from json_to_recordset(${`[${rows}]`}::text::json) as c (
         id uuid, epoch int, number int, answers int, status text, wake_at timestamptz, output text, error text,
         usage text, tokens float8, entries text, dialogue text, person text, progressed boolean)
-      where r.id = c.id and r.epoch = c.epoch and r.commits = c.number - 1
+      where r.id = any(${ids}::uuid[]) and r.id = c.id and r.epoch = c.epoch and r.commits = c.number - 1
       returning r.id, r.workflow, r.thread_id, r.status, r.wake_at, r.created_at, r.finished_at, c.tokens, c.entries, c.dialogue,
         c.person
     ), journalled as (
@@ -93,6 +96,7 @@ export function createCheckpoints({
       const commits = items.map(({ checkpoint }) => checkpoint);
       const [saved] = await db.batch([
         writeCommits(
+          commits.map(({ run }) => run.id),
           items.map(({ row }) => row),
           batchId,
         ),

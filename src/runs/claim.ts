@@ -1,4 +1,5 @@
 import { type Statement, statement } from '../db/database.ts';
+import { QUEUED_IN, RUNNING_IN } from '../db/schema/runs.ts';
 import type { JournalEntry } from '../engine/types.ts';
 import type { RunRow } from './run.ts';
 
@@ -12,8 +13,8 @@ export interface Claimed extends Pick<RunRow, Columns | 'rootId' | 'epoch' | 'an
 const MAY_START = `
   r.status = 'queued' and (r.wake_at is null or r.wake_at <= now())
   and (r.thread_id is null or (
-    not exists (select from runs where thread_id = r.thread_id and status = 'running')
-    and r.seq = (select min(seq) from runs where thread_id = r.thread_id and status = 'queued')))`;
+    (select id from runs where ${RUNNING_IN} = r.thread_id) is null
+    and r.seq = (select min(seq) from runs where ${QUEUED_IN} = r.thread_id)))`;
 
 export interface Taken {
   jobIds: string[];
@@ -41,7 +42,8 @@ export function claim(fetch: Statement, owner: number): Statement<Taken> {
       ), claimed as (
         update runs r set status = 'running', epoch = r.epoch + 1, owner = ${me}, commits = 0, wake_at = null
         from woken
-        where r.id = woken.id and r.epoch = woken.epoch and may_start and exists (select from workers where id = ${me})
+        where r.id = any(array(select id from woken)) and r.id = woken.id
+          and r.epoch = woken.epoch and may_start and exists (select from workers where id = ${me})
         returning r.id, workflow, version, definition, r.thread_id as "threadId", input, chat, origin, stream,
           root_id as "rootId", r.epoch, woken.answers, crashes,
           (select json_agg(entries order by id) from journal where run_id = r.id) as journal

@@ -1,4 +1,5 @@
-import { isOutage, type Statement, statement } from '../db/database.ts';
+import { Fragment, isOutage, type Statement, statement } from '../db/database.ts';
+import { QUEUED_IN } from '../db/schema/runs.ts';
 import type { JournalEntry } from '../engine/types.ts';
 import { LIMITS } from '../limits.ts';
 import { createBatcher } from '../support/batcher.ts';
@@ -37,10 +38,10 @@ function insertRuns(rows: string[]): Statement<Stored> {
     with asked as (
       select r.*,
         case
-          when "mustBePublished" and not exists (
-            select from workflows where slug = r.workflow and published_version = r.version) then 'stale'
+          when "mustBePublished" and r.version is distinct from (
+            select published_version from workflows where slug = r.workflow) then 'stale'
           when "threadId" is not null and ${LIMITS.threadBacklog} < row_number() over (partition by "threadId" order by n) + (
-            select count(*) from runs where thread_id = r."threadId" and status = 'queued') then 'backlog'
+            select count(*) from runs where ${new Fragment(QUEUED_IN)} = r."threadId") then 'backlog'
         end as refusal
       from rows from (json_to_recordset(${`[${rows}]`}::text::json) as (
         id uuid, workflow text, version int, definition text, "threadId" text, input text, chat text, origin text,

@@ -1,6 +1,7 @@
 import { type Bus, topic } from '../cluster/bus.ts';
 import type { Queue } from '../cluster/queue.ts';
-import { type Database, type RowsOf, type Statement, statement } from '../db/database.ts';
+import { type Database, Fragment, type RowsOf, type Statement, statement } from '../db/database.ts';
+import { QUEUED_IN, RUNNING_IN } from '../db/schema/runs.ts';
 import { createBatcher } from '../support/batcher.ts';
 
 export const JOBS_READY = topic('jobs-ready');
@@ -54,8 +55,8 @@ export async function openWakeUps({ db, queue, bus }: { db: Database; queue: Que
         statement<Queued>`
           select head.id, head.workflow
           from unnest(${[...new Set(threadIds)]}::text[]) as thread (id), lateral (
-            select id, workflow, wake_at from runs where thread_id = thread.id and status = 'queued' order by seq limit 1) head
-          where head.wake_at is null and (select id from runs where thread_id = thread.id and status = 'running') is null`,
+            select id, workflow, wake_at from runs where ${new Fragment(QUEUED_IN)} = thread.id order by seq limit 1) head
+          where head.wake_at is null and (select id from runs where ${new Fragment(RUNNING_IN)} = thread.id) is null`,
       ]);
       if (heads.length > 0) await commit(heads, []);
       return [];

@@ -17,6 +17,11 @@ import { json, time } from '../columns.ts';
 
 export const RUN_STATUSES = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'] as const;
 
+// The thread that a run is running or queued in. Only its own index can answer a search by one of these, so a plan
+// made while the table was empty cannot go through all the runs of a status, or all those of a thread.
+export const RUNNING_IN = "(case when status = 'running' then thread_id end)";
+export const QUEUED_IN = "(case when status = 'queued' then thread_id end)";
+
 export const runs = pgTable(
   'runs',
   {
@@ -58,8 +63,12 @@ export const runs = pgTable(
   },
   (run) => [
     uniqueIndex('runs_once_per_message').on(run.dedupeKey).where(sql`dedupe_key is not null`),
-    uniqueIndex('runs_one_at_a_time').on(run.threadId).where(sql`status = 'running' and thread_id is not null`),
-    index('runs_in_line').on(run.threadId, run.seq).where(sql`status = 'queued' and thread_id is not null`),
+    uniqueIndex('runs_one_at_a_time')
+      .on(sql.raw(RUNNING_IN))
+      .where(sql.raw(`${RUNNING_IN} is not null`)),
+    index('runs_in_line')
+      .on(sql.raw(QUEUED_IN), run.seq)
+      .where(sql.raw(`${QUEUED_IN} is not null`)),
     index('runs_by_status').on(run.status, run.id).where(sql`status <> 'completed'`),
     index('runs_by_workflow').on(run.workflow, run.id),
     index('runs_by_root').on(run.rootId).where(sql`root_id is not null`),
