@@ -11,9 +11,15 @@ import { chain, startTestApp } from '../support/app.ts';
 import { runCommand } from '../support/process.ts';
 
 const read = (path) => readFileSync(packagePath(path), 'utf8');
-const pages = ['README.md', ...readdirSync(packagePath('docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const pages = [
+  'README.md',
+  ...readdirSync(packagePath('docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 /** Each match of a pattern in the manual, as `[page, ...groups]`. */
-const everywhere = (pattern) => pages.flatMap((page) => [...read(page).matchAll(pattern)].map(([, ...groups]) => [page, ...groups]));
+const everywhere = (pattern) =>
+  pages.flatMap((page) => [...read(page).matchAll(pattern)].map(([, ...groups]) => [page, ...groups]));
 
 let app;
 beforeAll(async () => {
@@ -22,7 +28,8 @@ beforeAll(async () => {
 afterAll(() => app.close());
 
 test('the generated references are current (`npm run docs` writes them)', () => {
-  for (const [name, content] of Object.entries(referenceFiles())) expect(read(`docs/${name}`) === content, name).toBe(true);
+  for (const [name, content] of Object.entries(referenceFiles()))
+    expect(read(`docs/${name}`) === content, name).toBe(true);
 });
 
 test('the JSON Schema takes the examples, and refuses a wrong key', async () => {
@@ -36,7 +43,14 @@ test('every link leads to a file and a heading', () => {
   const broken = links.filter(([page, file, anchor]) => {
     const path = file ? join(dirname(page), file) : page;
     if (!existsSync(packagePath(path))) return true;
-    const anchors = anchor && [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+    const anchors =
+      anchor &&
+      [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
     return anchor && !anchors.includes(anchor);
   });
   expect([links.length > 50, broken]).toEqual([true, []]);
@@ -59,7 +73,9 @@ test('every JSON example parses, and workflows, nodes and agents among them are 
 
 test('every route that the manual names exists', async () => {
   const { paths } = await app.get('/openapi.json');
-  const patterns = Object.entries(paths).flatMap(([path, methods]) => Object.keys(methods).map((method) => new RegExp(`^${method} ${path.replace(/\{\w+\}/g, '[^/]+')}$`, 'i')));
+  const patterns = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => new RegExp(`^${method} ${path.replace(/\{\w+\}/g, '[^/]+')}$`, 'i')),
+  );
   const named = everywhere(/\b((?:GET|PUT|POST|DELETE) \/(?:api|v1|slack)\/[\w/:<>-]*[\w>])/g);
   expect(named.length).toBeGreaterThan(30);
   expect(named.filter(([, route]) => !patterns.some((pattern) => pattern.test(route)))).toEqual([]);
@@ -73,7 +89,11 @@ test('the manual names every command, and no other', async () => {
 });
 
 test('the manual names every setting, and no other', () => {
-  const sources = ['src', 'adapters'].flatMap((folder) => readdirSync(packagePath(folder), { recursive: true }).filter((file) => file.endsWith('.ts')).map((file) => read(`${folder}/${file}`)));
+  const sources = ['src', 'adapters'].flatMap((folder) =>
+    readdirSync(packagePath(folder), { recursive: true })
+      .filter((file) => file.endsWith('.ts'))
+      .map((file) => read(`${folder}/${file}`)),
+  );
   const setting = /\b(THREADLOOM_(?!PROVIDER)[A-Z_]*[A-Z])\b/g;
   expect(new Set(everywhere(setting).map(([, name]) => name))).toEqual(new Set(sources.join().match(setting)));
 });
