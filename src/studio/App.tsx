@@ -31,7 +31,7 @@ export function App({ linkError }: { linkError?: Error }): ReactNode {
         {(signedIn) =>
           signedIn ? (
             <Shell>
-              <Boundary key={location}>
+              <Boundary key={location.split('/')[1]}>
                 <Suspense fallback={<Loading />}>
                   <Pages />
                 </Suspense>
@@ -52,14 +52,14 @@ function Pages(): ReactNode {
     <Switch>
       <Route path="/" component={Home} />
       <Route path="/workflows" component={Workflows} />
-      <Route path="/workflows/:slug">{({ slug }) => <EditorPage slug={slug} />}</Route>
-      <Route path="/agents/:slug?">{({ slug }) => <AgentPage slug={slug} />}</Route>
+      <Route path="/workflows/:slug">{({ slug }) => <EditorPage key={slug} slug={slug} />}</Route>
+      <Route path="/agents/:slug?">{({ slug }) => <AgentPage key={slug} slug={slug} />}</Route>
       <Route path="/runs" component={Runs} />
-      <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+      <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
       <Route path="/threads" component={Thread} />
       <Route path="/approvals/:tab?">{({ tab }) => <Approvals tab={tab} />}</Route>
       <Route path="/knowledge" component={Bases} />
-      <Route path="/knowledge/:name">{({ name }) => <BasePage name={name} />}</Route>
+      <Route path="/knowledge/:name">{({ name }) => <BasePage key={name} name={name} />}</Route>
       <Route path="/channels" component={Channels} />
       <Route path="/settings/:tab?">{({ tab }) => <Settings tab={tab} />}</Route>
       <Empty icon={CircleAlert} title="There is no such page" action={<Link href="/">Go to the home page</Link>} />

@@ -8,6 +8,7 @@ import type { DocumentView } from '../../knowledge/documents.ts';
 export type { ApiKeySummary as ApiKey } from '../../api/routes/api-keys.ts';
 export type { ApprovalView as Approval } from '../../api/routes/approvals.ts';
 export type { PlatformView as Connection } from '../../api/routes/channels.ts';
+export type { DeliveryView as Delivery } from '../../api/routes/deliveries.ts';
 export type {
   DraftAnswer as Draft,
   Example,

@@ -1,6 +1,6 @@
 import { type EdgeChangeset, type NodeChangeset, type OnConnectEnd, SelectionMode, useReactFlow } from '@xyflow/react';
 import { Network, Redo2, Undo2 } from 'lucide-react';
-import { type ContextType, type ReactNode, useCallback, useMemo, useState } from 'react';
+import { type MouseEvent as Click, type ContextType, type ReactNode, useCallback, useMemo, useState } from 'react';
 import { FIT, Graph } from '../graph/Graph.tsx';
 import type { CardNode } from '../graph/NodeCard.tsx';
 import { CARD } from '../graph/node-look.tsx';
@@ -76,6 +76,10 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
     };
     return {
       onConnectEnd,
+      onNodeClick({ target }: Click, { id }: CardNode) {
+        const port = (target as HTMLElement).closest<HTMLElement>('.react-flow__handle.source')?.dataset.handleid;
+        if (port) onAdd({ after: { from: id, port } });
+      },
       onConnect: (edge: { source: string; sourceHandle: string | null; target: string }) =>
         link(edge.source, edge.sourceHandle ?? 'next', edge.target),
       onNodesChange: (changes: NodeChangeset<CardNode>) => applyNodeChanges(store, changes),

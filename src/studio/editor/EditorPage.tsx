@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { ReactFlowProvider, useReactFlow } from '@xyflow/react';
 import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
 import { useCatalog } from '../api/resources.ts';
+import { FIT } from '../graph/Graph.tsx';
 import type { Mark } from '../graph/NodeCard.tsx';
 import { CARD } from '../graph/node-look.tsx';
 import type { Catalog } from '../graph/workflow.ts';
@@ -68,6 +69,12 @@ function Editor({ editing }: { editing: Editing }): ReactNode {
   const [testing, setTesting] = useState(false);
   const [placement, setPlacement] = useState<Placement>();
   const node = selected.size === 1 ? workflow.nodes.find(({ id }) => selected.has(id)) : undefined;
+
+  // The chat takes room from the canvas, and the whole run should be in view.
+  useEffect(() => {
+    const timer = testing ? setTimeout(() => flow.fitView({ ...FIT, minZoom: 0.4 }), 80) : undefined;
+    return () => clearTimeout(timer);
+  }, [testing, flow]);
 
   const shownRun = testing ? thread.latest : undefined;
   const { marks, taken } = useMemo(() => {

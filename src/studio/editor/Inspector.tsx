@@ -123,7 +123,7 @@ function NextSteps({ node }: { node: WorkflowNode }): ReactNode {
         {ports.map((port) => (
           <SelectField
             key={port}
-            label={port === 'next' ? 'Next' : `On ${sentence(port).toLowerCase()}`}
+            label={port === 'error' ? 'On error' : sentence(port)}
             none={port === 'error' ? 'Fail the run' : 'Finish'}
             options={options}
             value={workflow.edges.find((edge) => edge.from === node.id && portOf(edge) === port)?.to ?? ''}

@@ -32,7 +32,7 @@ export type SaveState =
 
 export interface Autosave {
   state: StoreApi<SaveState>;
-  /** Resolves once the server has every edit made so far, and rejects where it cannot. */
+  /** Resolves once the server's working copy is what the editor shows, and rejects where it cannot. */
   flush(): Promise<void>;
   /** Takes in what other tabs have saved. */
   pull(): Promise<void>;
@@ -81,13 +81,14 @@ export function createAutosave({
 
   async function push(evenUnchanged = false): Promise<void> {
     try {
-      while (isUnsaved() || (evenUnchanged && base.revision === 0)) {
+      for (let owed = evenUnchanged; owed || isUnsaved(); ) {
         const { workflow, baseVersion } = store.getState();
         show({ phase: 'saving' });
         backup.keep({ base: base.workflow, workflow });
         const revision = await remote.save({ workflow, baseVersion, revision: base.revision });
         if (revision === undefined) await takeIn(await remote.load());
         else base = { workflow, baseVersion, revision };
+        owed &&= revision === undefined;
       }
       backup.clear();
       show({ phase: 'saved' });
@@ -113,7 +114,7 @@ export function createAutosave({
     pull: () =>
       inTurn(async () => {
         const theirs = await remote.load();
-        if (theirs.revision === base.revision) return;
+        if (theirs.revision === base.revision && theirs.baseVersion === base.baseVersion) return;
         await takeIn(theirs);
         await push();
       }),

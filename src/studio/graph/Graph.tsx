@@ -10,8 +10,16 @@ import { Wire, type WireEdge } from './Wire.tsx';
 
 const nodeTypes = { card: NodeCard };
 const edgeTypes = { wire: Wire };
-const edgeOptions = { markerEnd: { type: MarkerType.ArrowClosed, width: 15, height: 15, color: 'var(--wire)' } };
-export const FIT = { padding: 0.1, maxZoom: 1 };
+const edgeOptions = {
+  markerEnd: {
+    type: MarkerType.ArrowClosed,
+    width: 22,
+    height: 22,
+    markerUnits: 'userSpaceOnUse',
+    color: 'var(--wire)',
+  },
+};
+export const FIT = { padding: '32px', maxZoom: 1 } as const;
 
 type Props = ReactFlowProps<CardNode, WireEdge> & { drawing: Drawing; tools?: ReactNode; minimap?: boolean };
 
@@ -28,6 +36,8 @@ export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
       minZoom={0.08}
       maxZoom={1.75}
       zoomOnDoubleClick={false}
+      zIndexMode="manual"
+      connectOnClick={false}
       deleteKeyCode={null}
       {...rest}
     >

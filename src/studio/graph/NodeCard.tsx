@@ -27,7 +27,11 @@ export const NodeCard = memo(function NodeCard({ id, data, isConnectable }: Node
       id={port}
       position={position}
       isConnectable={isConnectable}
-      title={port === 'error' ? 'On error' : undefined}
+      title={
+        isConnectable
+          ? `${port === 'error' ? 'On error: click' : 'Click'} to add a node, or drag to connect`
+          : undefined
+      }
     />
   );
   return (

@@ -8,7 +8,8 @@ import {
 } from '@xyflow/react';
 import { createContext, memo, type ReactNode, useContext } from 'react';
 
-export type WireEdge = Edge<{ label?: string /** The lower edge of the lower of its two nodes. */; floor: number }>;
+/** `lane` is the height at which the edge runs if it has to go back, as a loop's does. */
+export type WireEdge = Edge<{ label?: string; lane: number }>;
 
 /** Lets the editor put its own controls in the place of an edge's label. */
 export const WireControls = createContext<
@@ -19,9 +20,7 @@ function route(edge: EdgeProps<WireEdge>): [string, number, number, ...number[]]
   const { sourceX, sourceY, targetX, targetY, sourcePosition, targetPosition } = edge;
   const ends = { sourceX, sourceY, targetX, targetY, sourcePosition, targetPosition };
   if (targetX > sourceX - 24) return getBezierPath(ends);
-  // An edge that goes back, as a loop's does, passes between its nodes where there is room and else below both.
-  const centerY = Math.abs(targetY - sourceY) > 190 ? undefined : (edge.data?.floor ?? sourceY) + 30;
-  return getSmoothStepPath({ ...ends, centerY, borderRadius: 14, offset: 22 });
+  return getSmoothStepPath({ ...ends, centerY: edge.data?.lane, borderRadius: 14, offset: 22 });
 }
 
 export const Wire = memo(function Wire(edge: EdgeProps<WireEdge>): ReactNode {

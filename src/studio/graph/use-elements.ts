@@ -15,6 +15,14 @@ export type Drawing = {
   taken?: ReadonlySet<string>;
 };
 
+/** Between two cards where there is room, and else below both. */
+function laneOf(cards: (CardNode | undefined)[]): number {
+  const lowerTop = Math.max(...cards.map((card) => card?.position.y ?? 0));
+  const bottoms = cards.map((card) => (card?.position.y ?? 0) + (card?.height ?? 0));
+  const gap = lowerTop - Math.min(...bottoms);
+  return gap > 40 ? lowerTop - gap / 2 : Math.max(...bottoms) + 30;
+}
+
 /** The canvas's nodes and edges. One that did not change stays the same object, so it is not drawn again. */
 export function useElements({ workflow, catalog, selected, marks, taken }: Drawing): {
   nodes: CardNode[];
@@ -47,13 +55,13 @@ export function useElements({ workflow, catalog, selected, marks, taken }: Drawi
         ...size,
         measured: size,
         selected: selected.has(node.id),
-        zIndex: node.type === 'note' ? 0 : 1,
+        zIndex: node.type === 'note' ? -1 : selected.has(node.id) ? 2 : 1,
         ariaLabel: [`${nodeTitle(node, catalog)} (${node.id})`, mark?.status, mark?.note].filter(Boolean).join(', '),
         data: { node, type, ...mark },
       });
     });
 
-    const floors = new Map(nodes.map((node) => [node.id, node.position.y + (node.height ?? 0)]));
+    const cards = new Map(nodes.map((node) => [node.id, node]));
     const portOf = portFinder(workflow, catalog);
     const edges = workflow.edges.map((edge) => {
       const port = portOf(edge);
@@ -68,7 +76,7 @@ export function useElements({ workflow, catalog, selected, marks, taken }: Drawi
         selected: selected.has(edgeId(edge)),
         className: [port === 'error' && 'on-error', lit && 'taken', live && 'animated'].filter(Boolean).join(' '),
         ariaLabel: `Edge from ${edge.from} (${port}) to ${edge.to}`,
-        data: { label: edge.label, floor: Math.max(floors.get(edge.from) ?? 0, floors.get(edge.to) ?? 0) },
+        data: { label: edge.label, lane: laneOf([cards.get(edge.from), cards.get(edge.to)]) },
       });
     });
     return { nodes, edges };

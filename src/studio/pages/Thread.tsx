@@ -4,11 +4,10 @@ import { Link, useSearchParams } from 'wouter';
 import { path } from '../api/client.ts';
 import { useList } from '../api/queries.ts';
 import type { RunSummary } from '../api/types.ts';
-import { Exchange } from '../run/Exchange.tsx';
+import { Conversation } from '../run/Conversation.tsx';
 import { SaveAsTest } from '../testing/SaveAsTest.tsx';
 import { BackLink, Page } from '../ui/Page.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
-import { More } from '../ui/Table.tsx';
+import { Empty } from '../ui/states.tsx';
 
 export function Thread(): ReactNode {
   const id = useSearchParams()[0].get('id') || '?';
@@ -27,17 +26,8 @@ export function Thread(): ReactNode {
         </>
       }
     >
-      <div className="card conversation">
-        <More list={runs} />
-        <Loaded query={runs}>
-          {(list) =>
-            list.length > 0 ? (
-              list.toReversed().map((run) => <Exchange key={run.id} runId={run.id} />)
-            ) : (
-              <Empty icon={MessagesSquare} title="This thread has no runs" />
-            )
-          }
-        </Loaded>
+      <div className="card">
+        <Conversation runs={runs} empty={<Empty icon={MessagesSquare} title="This thread has no runs" />} />
       </div>
     </Page>
   );

@@ -4,6 +4,7 @@ import { path, request } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import type { Approval } from '../api/types.ts';
 import { Button } from '../ui/Button.tsx';
+import { count } from '../ui/format.ts';
 import { Input } from '../ui/inputs.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Time } from '../ui/Time.tsx';
@@ -47,7 +48,7 @@ export function ApprovalCard({ approval, context }: { approval: Approval; contex
         <>
           {approvers.length > 0 && (
             <p className="hint">
-              In chat, {quorum} of: {approvers.join(', ')}.{' '}
+              In chat it needs {count(quorum, 'approval')} from {approvers.join(', ')}.{' '}
               {votes.length > 0 && `Approved so far by ${votes.map(({ name }) => name).join(', ')}.`} Your decision here
               is final.
             </p>

@@ -1,5 +1,5 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { MessagesSquare, RotateCcw } from 'lucide-react';
+import { MessagesSquare, RotateCcw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Json } from '../../support/json.ts';
 import { path, request, withQuery } from '../api/client.ts';
@@ -9,9 +9,10 @@ import { randomId } from '../editor/backup.ts';
 import { IconButton } from '../ui/Button.tsx';
 import { Panel } from '../ui/Page.tsx';
 import { Empty } from '../ui/states.tsx';
-import { More } from '../ui/Table.tsx';
+import { AttachButton } from './AttachButton.tsx';
 import { Composer } from './Composer.tsx';
-import { Exchange } from './Exchange.tsx';
+import { Conversation } from './Conversation.tsx';
+import type { Attachment } from './Post.tsx';
 import { StopButton } from './StopButton.tsx';
 import { runQuery } from './use-run.ts';
 
@@ -39,17 +40,19 @@ type Props = {
 };
 
 export function ChatPanel({ thread, inputs, saveDraft, onClose }: Props): ReactNode {
+  const [images, setImages] = useState<Attachment[]>([]);
   const send = useMutation({
+    onSuccess: () => setImages([]),
     async mutationFn(input: Json) {
       await saveDraft?.();
       await request('POST', path`/workflows/${thread.slug}/runs`, {
         input,
         threadId: thread.id,
+        images: images.map(({ id }) => id),
         draft: saveDraft && true,
       });
     },
   });
-  const runs = thread.runs.data?.toReversed();
   return (
     <Panel
       title="Test chat"
@@ -58,20 +61,30 @@ export function ChatPanel({ thread, inputs, saveDraft, onClose }: Props): ReactN
     >
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div className="chat-log" role="log" aria-label="Conversation" tabIndex={0}>
-        {runs?.length === 0 ? (
-          <Empty icon={MessagesSquare} title={saveDraft ? 'Try the draft' : 'Try the agent'}>
-            It runs for real, with its model calls and requests, and answers here.
-          </Empty>
-        ) : (
-          <div className="conversation">
-            <More list={thread.runs} />
-            {runs?.map((run) => (
-              <Exchange key={run.id} runId={run.id} />
-            ))}
-          </div>
-        )}
+        <Conversation
+          runs={thread.runs}
+          empty={
+            <Empty icon={MessagesSquare} title={saveDraft ? 'Try the draft' : 'Try the agent'}>
+              It runs for real, with its model calls and requests, and answers here.
+            </Empty>
+          }
+        />
       </div>
       <Composer inputs={inputs} busy={send.isPending} error={send.error} onSend={send.mutateAsync}>
+        <AttachButton onAttach={(image) => setImages((now) => [...now, image])} />
+        {images.map((image) => (
+          <button
+            key={image.id}
+            type="button"
+            className="badge"
+            aria-label={`Remove ${image.name}`}
+            onClick={() => setImages(images.filter((other) => other !== image))}
+          >
+            {image.name.slice(0, 16)}
+            <X />
+          </button>
+        ))}
+        <span className="grow" />
         {thread.latest && <StopButton run={thread.latest} />}
       </Composer>
     </Panel>

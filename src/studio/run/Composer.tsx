@@ -69,7 +69,7 @@ export function Composer({ inputs, busy, error, onSend, children }: Props): Reac
         />
       )}
       <ErrorNotice error={error} />
-      <div className="actions">
+      <div className="row wrap">
         {children}
         <Button type="submit" look="primary" icon={SendHorizontal} busy={busy}>
           Send

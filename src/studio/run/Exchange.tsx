@@ -13,8 +13,8 @@ import { Post } from './Post.tsx';
 import { useLiveRun } from './use-run.ts';
 
 /** One run as part of a conversation: what was sent, then everything that the bot showed. */
-export function Exchange({ runId }: { runId: string }): ReactNode {
-  const { query, preview } = useLiveRun(runId);
+export function Exchange({ runId, streams }: { runId: string; streams: boolean }): ReactNode {
+  const { query, preview } = useLiveRun(runId, streams);
   return (
     <Loaded query={query}>
       {(run) => {

@@ -3,7 +3,7 @@ import { bytes } from '../ui/format.ts';
 
 const Markdown = lazy(() => import('../ui/Markdown.tsx'));
 
-type Attachment = { id: string; name: string; mediaType: string; size: number };
+export type Attachment = { id: string; name: string; mediaType: string; size: number };
 
 /** A stored file. Its address is built from its id, so run data cannot point the browser elsewhere. */
 export function StoredFile({ id, name, mediaType, size }: Attachment): ReactNode {

@@ -5,7 +5,7 @@ import type { Run, Step } from '../api/types.ts';
 import { isActive } from '../trace/steps.ts';
 
 const FRAME_MS = 60;
-const WAITING_POLL_MS = 3000;
+const POLL_MS = 3000;
 
 export function runQuery(id: string | undefined): {
   queryKey: string[];
@@ -21,14 +21,15 @@ export function runQuery(id: string | undefined): {
  * A run that follows its events while it executes. One that waits is looked at now and then instead, since a
  * browser has only six connections to a server and an approval can take days.
  */
-export function useLiveRun(id: string): { query: UseQueryResult<Run>; preview: string } {
+export function useLiveRun(id: string, streams = true): { query: UseQueryResult<Run>; preview: string } {
   const query = useQuery({
     ...runQuery(id),
-    refetchInterval: ({ state }) => state.data?.finishedAt === null && WAITING_POLL_MS,
+    refetchInterval: ({ state }) =>
+      state.data?.finishedAt === null && !(streams && isActive(state.data.status)) && POLL_MS,
     staleTime: ({ state }) => (state.data?.finishedAt ? 'static' : 0),
   });
   const [preview, setPreview] = useState('');
-  const active = isActive(query.data?.status ?? '');
+  const active = streams && isActive(query.data?.status ?? '');
 
   useEffect(() => {
     if (!active) return;
@@ -64,7 +65,13 @@ export function useLiveRun(id: string): { query: UseQueryResult<Run>; preview: s
       if (JSON.parse(data).finishedAt) events.close();
       void queries.invalidateQueries({ queryKey });
     });
+    // The browser reconnects by itself after a lost connection, but not after a refusal.
+    const check = setInterval(
+      () => events.readyState === EventSource.CLOSED && queries.invalidateQueries({ queryKey }),
+      POLL_MS,
+    );
     return () => {
+      clearInterval(check);
       events.close();
       clearTimeout(timer);
       setPreview('');

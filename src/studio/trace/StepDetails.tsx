@@ -59,7 +59,7 @@ export function StepDetails({ step }: { step: Step }): ReactNode {
       <Part title="Input">
         <Value value={step.input} />
       </Part>
-      {step.output !== undefined && (
+      {step.output !== null && (
         <Part title="Output">
           <Value value={step.output} />
         </Part>

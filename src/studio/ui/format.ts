@@ -5,7 +5,7 @@ export function sentence(name: string): string {
     .replace(/[_-]/g, ' ')
     .toLowerCase()
     .replace(/\b(url|http|mcp|json|pii|api|id)(s?)\b/g, (_, short, plural) => short.toUpperCase() + plural);
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return words.charAt(0).toUpperCase() + words.slice(1).replace(/ ms$/, ' (ms)').replace(/ k$/, ' K');
 }
 
 export function duration(ms: number): string {

@@ -7,6 +7,7 @@ import { Status } from '../../ui/Status.tsx';
 import { Loaded, Notice } from '../../ui/states.tsx';
 import { Bindings } from './Bindings.tsx';
 import { Commands } from './Commands.tsx';
+import { Undelivered } from './Undelivered.tsx';
 
 const SET_UP: Record<string, ReactNode> = {
   slack: (
@@ -39,6 +40,7 @@ export function Channels(): ReactNode {
         )}
       </Loaded>
       <Commands />
+      <Undelivered />
     </Page>
   );
 }

@@ -1,0 +1,197 @@
+import { readFile } from 'node:fs/promises';
+import { expect, test } from 'vitest';
+import { chain, graph } from '../support/app.ts';
+import { button, centre, choice, drag, field, node, sees, useStudio } from './studio.ts';
+
+const studio = useStudio();
+const say = (id: string, text: string) => ({ id, type: 'message', config: { text } });
+const twoMessages = chain([say('first', 'One'), say('second', 'After {{first}}')]);
+const configs = async (slug: string) =>
+  Object.fromEntries(((await studio.draft(slug))?.nodes ?? []).map(({ id, config }) => [id, config]));
+
+test('the palette offers every node type, and each has a form that needs no JSON', async () => {
+  const page = await studio.edit('all-types', chain([]));
+  for (const { title, config } of (await studio.app.get('/api/node-types')).items) {
+    await button(page, `Add ${title}`).click();
+    const panel = page.getByRole('complementary', { name: title, exact: true });
+    await expect
+      .poll(() => panel.locator('.panel-body > .stack:not(section) .field').count())
+      .toBeGreaterThanOrEqual(Object.keys(config.properties).length);
+    expect(await panel.locator('.panel-body').textContent(), title).not.toMatch(/\[object|undefined|\{"/);
+  }
+});
+
+test('copies keep their edges and refer to each other, and undo and redo retrace the edits', async () => {
+  const page = await studio.edit('copies', twoMessages);
+  const [from, to] = [await node(page, 'first').boundingBox(), await node(page, 'second').boundingBox()];
+  await page.keyboard.down('Shift');
+  await drag(page, { x: from.x + 20, y: from.y - 40 }, { x: to.x + 100, y: to.y + 140 });
+  await page.keyboard.up('Shift');
+  await page.keyboard.press('ControlOrMeta+c');
+  await page.keyboard.press('ControlOrMeta+v');
+  await expect
+    .poll(() => configs('copies'))
+    .toMatchObject({ second: { text: 'After {{first}}' }, second_2: { text: 'After {{first_2}}' } });
+  expect((await studio.draft('copies')).edges).toContainEqual({ from: 'first_2', to: 'second_2' });
+
+  const count = () => page.locator('.react-flow__node').count();
+  for (const [keys, nodes] of [
+    ['Delete', 3],
+    ['ControlOrMeta+z', 5],
+    ['ControlOrMeta+z', 3],
+    ['ControlOrMeta+Shift+z', 5],
+  ] as const) {
+    await page.keyboard.press(keys);
+    await expect.poll(count).toBe(nodes);
+  }
+});
+
+test('a click on a port inserts a node there, and renaming a node keeps the templates that name it', async () => {
+  const page = await studio.edit('insert', twoMessages);
+  await node(page, 'first').locator('[data-handleid="next"]').click();
+  await button(page.getByRole('dialog'), 'Add Model call').click();
+  await node(page, 'first').click();
+  await field(page, 'ID').fill('привет');
+  await page.keyboard.press('Enter');
+  await expect.poll(async () => (await configs('insert')).second).toEqual({ text: 'After {{привет}}' });
+  expect((await studio.draft('insert')).edges.map(({ from, to }) => `${from}>${to}`)).toEqual([
+    'start>привет',
+    'привет>llm',
+    'llm>second',
+  ]);
+});
+
+test('typing {{ offers what exists at that node, and secrets only where they are allowed', async () => {
+  await studio.app.put('/api/secrets/CRM', { value: 'not-a-real-token' });
+  const outputSchema = { type: 'object', properties: { mood: { type: 'string' } } };
+  const nodes = [
+    { id: 'judge', type: 'llm', config: { outputSchema } },
+    say('here', 'x'),
+    { id: 'later', type: 'http', config: { url: 'https://example.com' } },
+  ];
+  const page = await studio.edit('variables', chain(nodes, { inputs: [{ name: 'topic' }] }));
+  const offered = async (id: string, name: string) => {
+    await node(page, id).click();
+    await field(page, name).fill('');
+    await page.keyboard.type('{{');
+    await page.locator('.cm-completionLabel').first().waitFor();
+    return page.locator('.cm-completionLabel').allTextContents();
+  };
+  const atMessage = await offered('here', 'Text');
+  expect(atMessage).toEqual(expect.arrayContaining(['judge', 'judge.mood', 'input.topic', 'chat.user.name']));
+  expect(atMessage.filter((name) => /^(here|later|secrets)/.test(name))).toEqual([]);
+  await page.keyboard.press('Escape');
+  await button(page, 'Fit to view').click();
+  await expect.poll(() => offered('later', 'URL')).toEqual(expect.arrayContaining(['here', 'secrets.CRM']));
+});
+
+test('tools, subagents, approvers, output schemas and the error handler are set with controls', async () => {
+  const page = await studio.edit('controls', chain([{ id: 'agent', type: 'agent' }]));
+  await node(page, 'agent').click();
+  await button(page, 'Add field').click();
+  await field(page, 'Field 1 name').fill('mood');
+  await choice(page, 'Type of mood').selectOption('One of');
+  await field(page, 'Choices').fill('glad\nsad');
+
+  await button(page, 'Add Function tool').click();
+  const card = page.locator('.item-card').last();
+  await field(card, 'Name').fill('refund');
+  await field(card, 'Code').fill('return 1;');
+  await card.getByRole('checkbox', { name: 'Approval' }).check();
+  await card.getByText('Approval settings').click();
+  await button(card, 'Add approver').click();
+  await choice(card, 'Approver 1 kind').selectOption('Discord role');
+  await field(card, 'Approver 1 ID').fill('42');
+  await button(page, 'Add subagent').click();
+  await field(card, 'Name').fill('researcher');
+
+  await button(page, 'Settings').first().click();
+  await button(page, 'Error handler').click();
+  await choice(page.getByRole('dialog'), 'Strategy').selectOption('Fixed');
+  await page.getByRole('dialog').getByRole('spinbutton', { name: 'Max retries' }).fill('7');
+  await expect
+    .poll(async () => (await studio.draft('controls'))?.settings)
+    .toEqual({ errorHandler: { strategy: 'fixed', maxRetries: 7 } });
+  expect((await configs('controls')).agent).toEqual({
+    outputSchema: {
+      type: 'object',
+      properties: { mood: { type: 'string', enum: ['glad', 'sad'] } },
+      required: ['mood'],
+    },
+    tools: [
+      { type: 'function', name: 'refund', config: { code: 'return 1;' }, approval: { approvers: ['discord:role:42'] } },
+    ],
+    subagents: [{ name: 'researcher' }],
+  });
+  expect((await studio.app.post('/api/validate', await studio.draft('controls'))).errors).toEqual([]);
+});
+
+test('two tabs keep both their edits, and are asked where they changed the same thing', async () => {
+  const one = await studio.edit('tabs', twoMessages);
+  const two = await studio.open('/workflows/tabs');
+  await node(two, 'second').click();
+  await node(one, 'first').click();
+  await field(one, 'Text').fill('From one');
+  await expect.poll(async () => (await configs('tabs')).first).toEqual({ text: 'From one' });
+  await field(two, 'Text').fill('From two');
+  await expect.poll(() => configs('tabs')).toMatchObject({ first: { text: 'From one' }, second: { text: 'From two' } });
+
+  await node(one, 'second').click();
+  await field(one, 'Text').fill('Clash');
+  await sees(one.getByRole('dialog'), 'Node second › Text');
+  expect((await configs('tabs')).second).toEqual({ text: 'From two' });
+  await button(one, 'Keep mine').click();
+  await expect.poll(async () => (await configs('tabs')).second).toEqual({ text: 'Clash' });
+  expect((await studio.app.get('/api/workflows/tabs/versions')).items).toHaveLength(1);
+});
+
+test('an edit made while the server is away survives a reload', async () => {
+  const page = await studio.edit('outage', twoMessages);
+  await node(page, 'first').click();
+  await page.route('**/draft', (route) => route.abort());
+  await field(page, 'Text').fill('Kept');
+  await sees(page, 'Not saved yet');
+  await page.goto('about:blank');
+  await page.unrouteAll();
+  expect(await studio.draft('outage')).toBeUndefined();
+  await page.goto('/workflows/outage');
+  await expect.poll(async () => (await configs('outage')).first).toEqual({ text: 'Kept' });
+});
+
+test('a version pushed from elsewhere is never overwritten unasked', async () => {
+  const page = await studio.edit('pushed', twoMessages);
+  await drag(page, await centre(node(page, 'first')), { x: 700, y: 200 });
+  await node(page, 'first').click();
+  await field(page, 'Text').fill('Mine');
+  await expect.poll(async () => (await configs('pushed')).first).toEqual({ text: 'Mine' });
+  await studio.app.put('/api/workflows/pushed', chain([say('first', 'Theirs')]));
+  await page.keyboard.press('ControlOrMeta+s');
+  await button(page, 'Load version 2').click();
+  await sees(node(page, 'first'), 'Theirs');
+  expect((await studio.app.get('/api/workflows/pushed')).version).toBe(2);
+});
+
+test('a file with no positions, a byte order mark and a mistake is laid out, mended and exported', async () => {
+  const loop = graph(
+    { each: ['foreach', { items: '{{input}}' }], say: ['message', { text: 'x', txet: 'y' }], end: ['end'] },
+    ['start > each.each > say > each.done > end'],
+  );
+  const page = await studio.open('/workflows');
+  const choose = async (content: string) => {
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, 'Import').click()]);
+    await chooser.setFiles({ name: 'loop.json', mimeType: 'application/json', buffer: Buffer.from(content) });
+  };
+  await choose('{"name": ');
+  await sees(page, 'not valid JSON');
+  await choose(`\uFEFF${JSON.stringify({ ...loop, name: 'Imported' }, null, 2).replaceAll('\n', '\r\n')}`);
+  await button(page, 'Create').click();
+  await node(page, 'say').click();
+  await button(page, 'Remove txet').click();
+
+  await button(page, 'More').click();
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export as a file').click()]);
+  const file = JSON.parse(await readFile(await download.path(), 'utf8'));
+  expect((await studio.app.post('/api/validate', file)).errors).toEqual([]);
+  const [start, each, body, end] = file.nodes.map(({ position }) => position);
+  expect([start.x < each.x, each.x < body.x, body.y < end.y]).toEqual([true, true, true]);
+});
