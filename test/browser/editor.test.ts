@@ -136,6 +136,7 @@ test('two tabs keep both their edits, and are asked where they changed the same 
   await field(two, 'Text').fill('From two');
   await expect.poll(() => configs('tabs')).toMatchObject({ first: { text: 'From one' }, second: { text: 'From two' } });
 
+  await button(one, 'Fit to view').click();
   await node(one, 'second').click();
   await field(one, 'Text').fill('Clash');
   await sees(one.getByRole('dialog'), 'Node second › Text');

@@ -1,7 +1,9 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ADMIN_TOKEN, apiClient } from '../support/api.ts';
 import { chain } from '../support/app.ts';
+import { createStorage } from '../support/database.ts';
 import { startMcpServer } from '../support/mcp-server.ts';
+import { runCommand, startProcess } from '../support/process.ts';
 import { startSlack } from '../support/slack/index.ts';
 import { button, choice, field, node, sees, useStudio } from './studio.ts';
 
@@ -31,6 +33,22 @@ test('a sign-in link works once, the token works too, and scripts cannot read th
   await sees(second, 'Get your first bot answering');
 });
 
+test('the links that `start` and `sign-in` print open the studio, under a strict policy', async () => {
+  const storage = await createStorage();
+  const server = await startProcess(storage.env);
+  onTestFinished(() => server.kill().then(storage.remove));
+  const printed = server.output() + (await runCommand(['sign-in'], storage.env)).stdout;
+  const links = printed.match(/http\S+#sign-in=\S+/g);
+  expect(new Set(links).size).toBe(2);
+  for (const link of links) {
+    const page = await studio.visitor({ baseURL: server.url() });
+    const policy = (await page.goto(link)).headers()['content-security-policy'];
+    expect(policy).toMatch(/^default-src 'none'; script-src 'self';.* img-src 'self';.* frame-ancestors 'none'/);
+    expect(policy).not.toContain('unsafe');
+    await sees(page, 'No runs yet');
+  }
+});
+
 test('an agent made in one form and bound to a channel by name answers in Slack', async () => {
   await slack.connected();
   const page = await studio.open('/agents');
@@ -42,10 +60,12 @@ test('an agent made in one form and bound to a channel by name answers in Slack'
   await page.getByRole('link', { name: 'Channels' }).click();
   await sees(page, 'Connected');
   await button(page, 'New binding').click();
-  await choice(page, 'Channel').selectOption({ label: '#support' });
+  await choice(page, 'Channel').selectOption({
+    label: await page.getByRole('option', { name: /^#support/ }).textContent(),
+  });
   await choice(page, 'Workflow').selectOption({ label: 'Help desk' });
   await button(page, 'Save').click();
-  await page.getByRole('cell', { name: '#support', exact: true }).waitFor();
+  await page.getByRole('cell', { name: /^#support/ }).waitFor();
 
   await button(page, 'New command').click();
   await field(page, 'Name').fill('/Help');

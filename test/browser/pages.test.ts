@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { beforeAll, expect, test, vi } from 'vitest';
+import { graph } from '../support/app.ts';
 import { refundDesk } from './refund-desk.ts';
 import { button, field, node, sees, seriousFindings, useStudio } from './studio.ts';
 
@@ -17,6 +18,22 @@ beforeAll(async () => {
   await app.post('/api/knowledge/handbook/documents', upload);
   await vi.waitUntil(async () => (await app.get('/api/knowledge/handbook')).documents.ready, 60_000);
   await app.publish(refundDesk, 'refund-desk');
+  const request = {
+    url: 'https://example.com/{{each.item}}',
+    method: 'POST',
+    headers: { Authorization: 'Bearer {{secrets.SHOP_TOKEN}}' },
+    body: { ids: [1], note: 'x' },
+  };
+  const nodes = {
+    each: ['foreach', { items: '{{input}}' }],
+    fetch: ['http', request],
+    warn: ['message', { text: 'Skipped' }],
+    guard: ['guardrails', { checks: [{ type: 'pii' }] }],
+  };
+  await app.put(
+    '/api/workflows/digest',
+    graph(nodes as any, ['start > each.each > fetch > each.done > guard', 'fetch.error > warn > each']),
+  );
   await app.put('/api/secrets/SHOP_TOKEN', { value: 'not-a-real-token' });
   await app.put('/api/bindings/slack/default', { workflow: 'refund-desk' });
   await app.put('/api/commands/refund', { workflow: 'refund-desk', description: 'Ask for a refund' });
@@ -104,6 +121,31 @@ const VIEWS: Record<string, [path: string | (() => string), ready: (page: Page) 
         .then(() => button(page, 'Publish').click())
         .then(() => sees(page, '1 binding')),
   ],
+  'editor-loop': [
+    '/workflows/digest',
+    (page) =>
+      node(page, 'fetch')
+        .click()
+        .then(() => field(page, 'URL').waitFor()),
+  ],
+  'editor-checks': [
+    '',
+    (page) =>
+      button(page, 'Fit to view')
+        .click()
+        .then(() => node(page, 'guard').click())
+        .then(() => button(page, 'PII').click()),
+  ],
+  'editor-problem': [
+    '',
+    (page) =>
+      button(page, 'Add Message')
+        .click()
+        .then(() => sees(page, '1 problem'))
+        .then(() => field(page, 'Text').pressSequentially('Hello {{'))
+        .then(() => page.getByRole('listbox').waitFor()),
+  ],
+  example: ['/workflows/expense-request', (page) => node(page, 'start').waitFor()],
   agent: ['/agents', (page) => field(page, 'Instructions').waitFor()],
   runs: ['/runs', (page) => sees(page, 'arrived broken')],
   trace: [
@@ -149,6 +191,7 @@ const VIEWS: Record<string, [path: string | (() => string), ready: (page: Page) 
 test.each(['light', 'dark'] as const)(
   'no view has a serious accessibility finding in the %s theme',
   async (colorScheme) => {
+    await studio.app.delete('/api/workflows/digest/draft');
     const page = await studio.open('/', { colorScheme });
     const findings: string[] = [];
     for (const [name, [path, ready]] of Object.entries(VIEWS)) {

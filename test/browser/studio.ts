@@ -52,7 +52,8 @@ export function useStudio(env: () => Record<string, string> = () => ({})) {
       );
       context.on(
         'request',
-        (request) => request.url().includes(studio.app.url()) || faults.push(`asked for ${request.url()}`),
+        (request) =>
+          request.url().includes(options.baseURL ?? studio.app.url()) || faults.push(`asked for ${request.url()}`),
       );
       return context.newPage();
     },

@@ -1,15 +1,20 @@
 import { sizeOf } from './node-look.tsx';
 import { type Catalog, portFinder, portsOf, type Workflow, type WorkflowEdge } from './workflow.ts';
 
+/** Every card reaches equally far above its row's line, so that the edges of a chain are straight. */
+const ABOVE = 48;
+
 /** Arranges the nodes from left to right. Notes that have a place keep it; the others go in a row above. */
 export async function layOut(workflow: Workflow, catalog: Catalog): Promise<Workflow> {
   const { Graph, layout } = await import('@dagrejs/dagre');
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 44, ranksep: 72 });
+  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 36, ranksep: 72 });
   // The library keeps its nodes in a plain object, where an id such as "constructor" would do harm.
   const keys = new Map(workflow.nodes.map((node, index) => [node.id, `n${index}`]));
   const types = new Map(workflow.nodes.map((node) => [node.id, catalog.get(node.type)]));
   for (const node of workflow.nodes) {
-    if (node.type !== 'note') graph.setNode(`${keys.get(node.id)}`, sizeOf(node, types.get(node.id)));
+    const { width, height } = sizeOf(node, types.get(node.id));
+    if (node.type !== 'note')
+      graph.setNode(`${keys.get(node.id)}`, { width, height: 2 * Math.max(ABOVE, height - ABOVE) });
   }
   const portOf = portFinder(workflow, catalog);
   const rank = (edge: WorkflowEdge): number => portsOf(types.get(edge.from)).indexOf(portOf(edge));
@@ -27,7 +32,7 @@ export async function layOut(workflow: Workflow, catalog: Catalog): Promise<Work
     if (node.type === 'note')
       return { ...node, position: node.position ?? { x: notes++ * (width + 24), y: -height - 40 } };
     const { x, y } = graph.node(`${keys.get(node.id)}`);
-    return { ...node, position: { x: Math.round(x - width / 2), y: Math.round(y - height / 2) } };
+    return { ...node, position: { x: Math.round(x - width / 2), y: Math.round(y - ABOVE) } };
   });
   return { ...workflow, nodes };
 }
