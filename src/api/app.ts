@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono';
+import { compress } from 'hono/compress';
 import { isOutage } from '../db/database.ts';
 import { REFUSAL_STATUS, Refusal, rootCause } from '../support/errors.ts';
 import { lazy } from '../support/lazy.ts';
@@ -43,6 +44,8 @@ function refuse(c: Context, { code, message, issues }: Refusal): Response {
 
 export function createApi({ routes, authenticate, log }: ApiOptions): Hono {
   const app = new Hono();
+  // Tens of kilobytes of schemas, which the studio reads on its first load.
+  app.use('/api/node-types', compress());
   for (const route of routes) app.on(route.method, route.path, (c) => serve(route, c, authenticate));
 
   const document = lazy(async () => (await import('./openapi.ts')).openApiDocument(routes));

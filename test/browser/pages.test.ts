@@ -191,7 +191,7 @@ const VIEWS: Record<string, [path: string | (() => string), ready: (page: Page) 
 test.each(['light', 'dark'] as const)(
   'no view has a serious accessibility finding in the %s theme',
   async (colorScheme) => {
-    await studio.app.delete('/api/workflows/digest/draft');
+    await studio.app.request('DELETE', '/api/workflows/digest/draft');
     const page = await studio.open('/', { colorScheme });
     const findings: string[] = [];
     for (const [name, [path, ready]] of Object.entries(VIEWS)) {
