@@ -32,6 +32,8 @@ const columnsOf = (places: Place[]): number[][] => [
 export async function matching(db: Queryable, baseId: number, filter: Metadata = {}): Promise<Match[] | undefined> {
   const wanted = labelsOf(filter);
   if (wanted.length === 0) return undefined;
+  // No document has so many keys, and a statement cannot take any number of parameters.
+  if (wanted.length > LIMITS.knowledgeMetadataBytes) return [];
   return db.query<Match>({
     text: `
       select id, segment_id as segment, first_chunk as chunk, chunks from knowledge_documents

@@ -13,6 +13,9 @@ import { type Claim, ClaimLost, claimBase } from './claim.ts';
 import { INGEST_QUEUE, INGESTION_DUE, ingestionJob } from './job.ts';
 import { isFatal, MAX_FAILURES, runRound } from './round.ts';
 
+/** New uploads to the base wait behind a retry, so a provider's wish is honoured only this far. */
+const LONGEST_WAIT_MS = 600_000;
+
 export interface IngestionOptions {
   db: Database;
   queue: Queue;
@@ -54,7 +57,7 @@ export function startIngestion({ db, queue, bus, presence, models, log, hasPgvec
         { base: id, cause: error instanceof StepError ? `embedding: ${error.class}` : cause },
         'ingestion failed',
       );
-      const asked = (error instanceof StepError && error.options.retryAfterMs) || 0;
+      const asked = Math.min((error instanceof StepError && error.options.retryAfterMs) || 0, LONGEST_WAIT_MS);
       await release(claim, !isFatal(error), cause, Math.max(asked, 1000 * 2 ** Math.min(failures, MAX_FAILURES)));
     }
   }
