@@ -51,20 +51,20 @@ export function passagesAt(db: Queryable, places: (Place & { score: number })[])
 }
 
 export function similaritiesAt(db: Queryable, places: Place[], { table, vector }: Probe): Promise<Neighbour[]> {
-  const similarity = `select -(embedding <#> (select $3::text::halfvec)) from ${table.name} where hash = c.hash`;
+  const similarity = `select -(embedding <#> (select $3::text::${table.type})) from ${table.name} where hash = c.hash`;
   return db.query<Neighbour>({
     text: `select place.segment, place.chunk, coalesce((${similarity}), 0) as similarity ${AT_PLACES}`,
     values: [...columnsOf(places), vector],
   });
 }
 
-const DISTANCE = 'embedding <#> (select $1::text::halfvec)';
+const distanceIn = ({ type }: VectorTable): string => `embedding <#> (select $1::text::${type})`;
 
 function nearestExactly(db: Queryable, { table, vector }: Probe, ids: number[]): Promise<Neighbour[]> {
   return db.query<Neighbour>({
     text: `
       select d.segment_id as segment, d.first_chunk + c.position as chunk,
-        coalesce((select -(${DISTANCE}) from ${table.name} where hash = c.hash), 0) as similarity
+        coalesce((select -(${distanceIn(table)}) from ${table.name} where hash = c.hash), 0) as similarity
       from knowledge_documents d join knowledge_chunks c on c.document_id = d.id
       where d.id = any($2::bigint[]) order by similarity desc, segment, chunk limit ${POOL}`,
     values: [vector, ids],
@@ -84,7 +84,7 @@ export async function nearest(db: Queryable, baseId: number, probe: Probe, match
   const found = await db.query<Neighbour>({
     text: `
       select segment, chunk, -v.distance as similarity
-      from (select hash, ${DISTANCE} as distance from ${probe.table.name} order by distance offset 0) as v, lateral (
+      from (select hash, ${distanceIn(probe.table)} as distance from ${probe.table.name} order by distance offset 0) as v, lateral (
         select d.segment_id as segment, d.first_chunk + c.position as chunk
         from knowledge_chunks c, lateral (select * from knowledge_documents where id = c.document_id offset 0) as d
         where c.hash = v.hash and c.base_id = $2 and d.status = 'ready'

@@ -1,13 +1,6 @@
 import { statement } from '../../db/database.ts';
 import { transact } from '../bases.ts';
-import {
-  createIndex,
-  createTable,
-  findTable,
-  MAX_INDEXED_DIMENSIONS,
-  type VectorTable,
-  vectorLiteral,
-} from '../vectors/tables.ts';
+import { canIndex, createIndex, createTable, findTable, type VectorTable, vectorLiteral } from '../vectors/tables.ts';
 import { type Claim, type Parsed, readChunks } from './claim.ts';
 
 /** Below this many vectors an exact scan is as quick as an index. */
@@ -15,9 +8,10 @@ const INDEX_FROM = 2000;
 
 async function makeTable(claim: Claim, dimensions: number): Promise<VectorTable> {
   return claim.transact(async (tx) => {
-    const table = await createTable(tx, claim.base, dimensions);
+    // Half precision halves a server's memory, but WebAssembly has no instructions for it and is many times slower.
+    const table = await createTable(tx, claim.base, { type: claim.db.embedded ? 'vector' : 'halfvec', dimensions });
     // Building an index later would hold the embedded database's only connection for the whole build.
-    if (!claim.db.embedded || dimensions > MAX_INDEXED_DIMENSIONS) return table;
+    if (!claim.db.embedded || !canIndex(table)) return table;
     await createIndex(tx, table);
     return { ...table, indexed: true };
   });
@@ -38,12 +32,12 @@ export async function embedDocuments(claim: Claim, model: string, documents: Par
     const target = table ?? (await makeTable(claim, vectors[0]?.length ?? 0));
     table = target;
     const hashes = [...texts.keys()];
-    const atOnce = claim.db.embedded ? 10 : 50;
+    const atOnce = claim.db.embedded ? 5 : 50;
     for (let from = 0; from < hashes.length; from += atOnce) {
       const literals = vectors.slice(from, from + atOnce).map((vector) => vectorLiteral(vector, target, model));
       await claim.query({
         text: `
-          insert into ${target.name} select hash, vector::halfvec from unnest($1::uuid[], $2::text[]) as given(hash, vector)
+          insert into ${target.name} select hash, literal::${target.type} from unnest($1::uuid[], $2::text[]) as given(hash, literal)
           on conflict do nothing`,
         values: [hashes.slice(from, from + atOnce), literals],
       });
@@ -70,7 +64,7 @@ export async function unindexForBulkLoad(claim: Claim): Promise<void> {
 /** On a server the index is built once nothing is pending. */
 export async function indexVectors(claim: Claim): Promise<void> {
   const table = await findTable(claim.db, claim.base);
-  if (!table || table.indexed || table.dimensions > MAX_INDEXED_DIMENSIONS) return;
+  if (!table || table.indexed || !canIndex(table)) return;
   const enough = await claim.query({ text: `select 1 from ${table.name} offset ${INDEX_FROM} limit 1`, values: [] });
   // Outside the claim's lock, so that uploads are accepted meanwhile. Searches go on by exact scans.
   if (enough.length > 0) await transact(claim.db, (tx) => createIndex(tx, table));

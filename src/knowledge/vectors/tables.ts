@@ -8,12 +8,13 @@ import type { Base } from '../bases.ts';
  */
 export interface VectorTable {
   name: string;
+  type: 'halfvec' | 'vector';
   dimensions: number;
   indexed: boolean;
 }
 
-/** pgvector indexes no more. Longer vectors are searched exactly. */
-export const MAX_INDEXED_DIMENSIONS = 4000;
+/** pgvector indexes no longer vectors, so those are searched exactly. */
+export const canIndex = ({ type, dimensions }: VectorTable): boolean => dimensions <= (type === 'vector' ? 2000 : 4000);
 
 export const tablePrefix = (base: Base): string => `knowledge_vectors_${base.id}_`;
 export const tableName = (base: Base): string => tablePrefix(base) + base.generation;
@@ -21,26 +22,31 @@ export const tableName = (base: Base): string => tablePrefix(base) + base.genera
 export async function findTable(db: Queryable, base: Base): Promise<VectorTable | undefined> {
   const name = tableName(base);
   const [table] = await db.query(statement<VectorTable>`
-    select ${name}::text as name, atttypmod as dimensions, to_regclass(${`${name}_hnsw`}) is not null as indexed
+    select ${name}::text as name, (select typname from pg_type where oid = atttypid) as type,
+      atttypmod as dimensions, to_regclass(${`${name}_hnsw`}) is not null as indexed
     from pg_attribute where attrelid = to_regclass(${name}) and attname = 'embedding'`);
   return table;
 }
 
-export async function createTable(tx: Queryable, base: Base, dimensions: number): Promise<VectorTable> {
+export async function createTable(
+  tx: Queryable,
+  base: Base,
+  { type, dimensions }: Pick<VectorTable, 'type' | 'dimensions'>,
+): Promise<VectorTable> {
   const name = tableName(base);
   await tx.batch([
-    { text: `create table ${name} (hash uuid primary key, embedding halfvec(${dimensions}) not null)`, values: [] },
+    { text: `create table ${name} (hash uuid primary key, embedding ${type}(${dimensions}) not null)`, values: [] },
     // Kept in the row where it fits, which makes an exact scan several times quicker.
     { text: `alter table ${name} alter embedding set storage main`, values: [] },
   ]);
-  return { name, dimensions, indexed: false };
+  return { name, type, dimensions, indexed: false };
 }
 
-export async function createIndex(tx: Queryable, { name }: VectorTable): Promise<void> {
+export async function createIndex(tx: Queryable, { name, type }: VectorTable): Promise<void> {
   await tx.batch([
     // The graph is built far faster while it fits in memory. One core only, and no shared memory, which containers lack.
     statement`select set_config('maintenance_work_mem', '512MB', true), set_config('max_parallel_maintenance_workers', '0', true)`,
-    { text: `create index if not exists ${name}_hnsw on ${name} using hnsw (embedding halfvec_ip_ops)`, values: [] },
+    { text: `create index if not exists ${name}_hnsw on ${name} using hnsw (embedding ${type}_ip_ops)`, values: [] },
   ]);
 }
 
