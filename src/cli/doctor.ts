@@ -10,8 +10,8 @@ import { connect } from './client.ts';
 const MARKS = { ok: 'ok     ', warning: 'warning', failed: 'FAILED ' };
 
 async function checkServer(): Promise<Check[]> {
-  const client = connect();
   try {
+    const client = connect();
     await client.call('GET', '/api/status');
     return [{ name: 'Server', status: 'ok', detail: `running at ${client.url}` }];
   } catch (error) {

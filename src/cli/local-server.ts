@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { SetupError } from '../support/errors.ts';
 
 export interface LocalServer {
   url: string;
@@ -45,7 +46,10 @@ export function findServer(): Partial<LocalServer> & { url: string } {
   // A local server's token is never sent to an address that came from somewhere else.
   if (THREADLOOM_URL) return { url: THREADLOOM_URL.replace(/\/+$/, ''), token };
   const [here, latest] = noteFiles().map(readNote);
-  return (
-    here ?? (THREADLOOM_DATA_DIR || PORT ? undefined : latest) ?? { url: `http://127.0.0.1:${PORT || 3000}`, token }
+  const noted = here ?? (THREADLOOM_DATA_DIR || PORT ? undefined : latest);
+  if (noted) return noted;
+  if (token) return { url: `http://127.0.0.1:${PORT || 3000}`, token };
+  throw new SetupError(
+    'No server is running here. Run "threadloom start" in another terminal, or set THREADLOOM_URL and THREADLOOM_ADMIN_TOKEN.',
   );
 }
