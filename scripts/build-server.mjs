@@ -5,6 +5,18 @@ import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
+/**
+ * Packages stay outside the bundle, but for the OpenTelemetry SDK: installed it takes 28 MB, and the part that is used
+ * under 1 MB. So it is a development dependency, built into the chunk that is loaded for traces.
+ */
+const packages = {
+  name: 'packages',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
+      kind === 'entry-point' || path.startsWith('@opentelemetry/') ? undefined : { external: true },
+    ),
+};
+
 /** Bundles the command, and each `name.worker.ts` as `dist/name.worker.js`. Dynamic imports stay lazy chunks. */
 export async function buildServer() {
   const workers = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.worker.ts'));
@@ -17,7 +29,9 @@ export async function buildServer() {
     outdir: 'dist',
     bundle: true,
     splitting: true,
-    packages: 'external',
+    plugins: [packages],
+    conditions: ['module'],
+    mainFields: ['module', 'main'],
     platform: 'node',
     format: 'esm',
     target: 'node20',

@@ -15,6 +15,7 @@ import { fileRoutes } from './api/routes/files.ts';
 import { healthRoutes } from './api/routes/health.ts';
 import { knowledgeRoutes } from './api/routes/knowledge.ts';
 import { mcpServerRoutes } from './api/routes/mcp-servers.ts';
+import { metricsRoute, operationRoutes } from './api/routes/operations.ts';
 import { overviewRoutes } from './api/routes/overview.ts';
 import { routingRoutes } from './api/routes/routing.ts';
 import { runRoutes } from './api/routes/runs.ts';
@@ -46,8 +47,12 @@ import { createMemory } from './memory/memory.ts';
 import { createModels } from './models/models.ts';
 import { catalog } from './nodes/registry.ts';
 import type { Services } from './nodes/services.ts';
+import { createMetrics } from './observe/metrics.ts';
+import { openObservation } from './observe/observe.ts';
 import { createPastRuns } from './rehearsal/past-runs.ts';
 import { createSavedTests } from './rehearsal/saved-tests.ts';
+import { createEraser } from './retention/erase.ts';
+import { createRetention } from './retention/retention.ts';
 import type { CommitHook } from './runs/hooks.ts';
 import { createRuns } from './runs/runs.ts';
 import { createThreads } from './runs/threads.ts';
@@ -152,7 +157,9 @@ export async function startApp({
     const apiKeys = createApiKeys({ db });
     const adminToken = settings.adminToken ?? keptSecret(dataDir, 'admin-token');
     const sessions = createSessions({ db, adminToken });
-    const hooks: CommitHook[] = [createChatHook(bus)];
+    const observation = await openObservation({ env, log });
+    onStop(observation.close);
+    const hooks: CommitHook[] = [createChatHook(bus), observation.hook];
     const wakeUps = await openWakeUps({ db, queue, bus });
     const runs = createRuns({ db, bus, programs, wakeUps, hooks });
     const approvals = createApprovals({ db, bus, runs });
@@ -160,9 +167,12 @@ export async function startApp({
     const chat = createChat({ db, bus, presence, log, files, adapters, runs, threads, programs, approvals });
     onStop(chat.stop);
     const schedules = await openSchedules({ db, queue, runs, programs, log });
+    const retention = createRetention({ db, presence, log, keepDays: settings.keepDays });
+    onStop(retention.stop);
     await installFirstExample(workflows);
 
     const routes = healthRoutes({ db, stopping: () => stopping });
+    routes.push(metricsRoute({ metrics: createMetrics({ db, chat, observers: observation.observers }) }));
     if (roles.includes('api')) {
       routes.push(
         ...workflowRoutes({ workflows }),
@@ -188,6 +198,7 @@ export async function startApp({
         }),
         ...threadRoutes({ threads }),
         ...knowledgeRoutes({ knowledge }),
+        ...operationRoutes({ db, dataDir, retention, eraser: createEraser({ db, runs }) }),
         ...fileRoutes({ files, runs }),
         ...overviewRoutes({ db, models }),
       );
@@ -203,6 +214,7 @@ export async function startApp({
 
     if (roles.includes('worker')) {
       await schedules.work();
+      retention.start();
       onStop(knowledge.startIngestion().stop);
       const worker = startWorker({
         db,

@@ -8,6 +8,14 @@ export type Env = Record<string, string | undefined>;
 const whole = (min: number, max: number, fallback: number): z.ZodType<number> =>
   z.coerce.number('must be a whole number').int().min(min).max(max).default(fallback);
 
+/** At least two, since platforms redeliver for a day and a stored run is how its message is recognised. */
+const days = (fallback: number): z.ZodType<number> =>
+  z
+    .string()
+    .regex(/^(forever|[2-9]|[1-9]\d{1,4})$/i, 'must be a number of days, 2 or more, or "forever"')
+    .transform((text) => Number(text) || Infinity)
+    .default(fallback);
+
 const envSchema = z.object({
   DATABASE_URL: z
     .string()
@@ -21,8 +29,14 @@ const envSchema = z.object({
   THREADLOOM_ALLOW_HOSTS: z.string().default(''),
   THREADLOOM_CONCURRENCY: whole(1, 100_000, 2000),
   THREADLOOM_DRAIN_SECONDS: whole(0, 3600, 8),
+  THREADLOOM_KEEP_RUNS_DAYS: days(90),
+  THREADLOOM_KEEP_THREADS_DAYS: days(365),
+  THREADLOOM_KEEP_FILES_DAYS: days(30),
   THREADLOOM_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
+
+/** Infinity keeps for ever. */
+export type KeepDays = Record<'runs' | 'threads' | 'files', number>;
 
 export interface Settings {
   /** Every variable that has a value, for the parts that read their own: models, adapters, MCP. */
@@ -36,6 +50,7 @@ export interface Settings {
   allowHosts: string[];
   concurrency: number;
   drainSeconds: number;
+  keepDays: KeepDays;
   logLevel: string;
 }
 
@@ -61,6 +76,11 @@ export function readSettings(given: Env): Settings {
       .filter(Boolean),
     concurrency: data.THREADLOOM_CONCURRENCY,
     drainSeconds: data.THREADLOOM_DRAIN_SECONDS,
+    keepDays: {
+      runs: data.THREADLOOM_KEEP_RUNS_DAYS,
+      threads: data.THREADLOOM_KEEP_THREADS_DAYS,
+      files: data.THREADLOOM_KEEP_FILES_DAYS,
+    },
     logLevel: data.THREADLOOM_LOG_LEVEL,
   };
 }

@@ -8,7 +8,7 @@ import {
   type GatewayReadyDispatchData,
 } from 'discord.js';
 import type { ChatHost } from '../../src/chat/adapter.ts';
-import { messageOf } from '../../src/support/errors.ts';
+import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
 import { type ChannelFacts, type Directory, placeOf } from './directory.ts';
@@ -62,7 +62,7 @@ export function relayEvents({ api, directory, host, log, client, signal }: Event
       const place = await locate(event.channel_id, event.guild_id);
       await host.onThumbsDown({ place, messageId: event.message_id, person: { id: event.user_id }, removed });
     } catch (error) {
-      log.warn({ message: event.message_id, cause: messageOf(error) }, 'A Discord reaction could not be stored');
+      log.warn({ message: event.message_id, cause: rootCause(error) }, 'A Discord reaction could not be stored');
     }
   }
 

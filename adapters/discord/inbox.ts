@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ChatError } from '../../src/chat/adapter.ts';
-import { messageOf } from '../../src/support/errors.ts';
+import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
 import { PAGE_SIZE, pageAfter } from './history.ts';
@@ -47,7 +47,7 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
           : Date.now() - started < GIVE_UP_AFTER_MS;
         if (signal.aborted) break;
         log.warn(
-          { ...about, cause: messageOf(error) },
+          { ...about, cause: rootCause(error) },
           `Taking in Discord messages failed; ${canPass ? 'trying again' : 'skipped'}`,
         );
         if (!canPass) break;

@@ -12,7 +12,7 @@ import {
 } from 'discord.js';
 import { LRUCache } from 'lru-cache';
 import type { Answer, ChatHost, CommandCall, Form, Place } from '../../src/chat/adapter.ts';
-import { messageOf } from '../../src/support/errors.ts';
+import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
 import { toPerson } from './incoming.ts';
@@ -115,7 +115,7 @@ export function createInteractions({
       if (answer.kind === 'form') forms.set(answer.form.id, answer.form);
       return answer.kind === 'form' ? { form: answer.form } : undefined;
     } catch (error) {
-      log.error({ interaction: interaction.id, cause: messageOf(error) }, 'A Discord interaction could not be handled');
+      log.error({ interaction: interaction.id, cause: rootCause(error) }, 'A Discord interaction could not be handled');
       return privately('That did not go through. Please try again in a moment.');
     }
   }
@@ -158,7 +158,7 @@ export function createInteractions({
     if (seen.has(interaction.id)) return;
     seen.set(interaction.id, true);
     await answer(interaction).catch((error) =>
-      log.warn({ interaction: interaction.id, cause: messageOf(error) }, 'A Discord interaction could not be answered'),
+      log.warn({ interaction: interaction.id, cause: rootCause(error) }, 'A Discord interaction could not be answered'),
     );
   };
 }

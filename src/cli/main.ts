@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { Refusal, SetupError } from '../support/errors.ts';
 import { VERSION } from '../version.ts';
 import { loadDotEnv } from './dot-env.ts';
@@ -86,6 +86,27 @@ program
   .option('--input <input>', 'text, or a JSON object')
   .option('--remove', 'remove the schedule')
   .action(async (name, cron, options) => (await import('./schedule.ts')).schedule(name, cron, options));
+
+program
+  .command('backup')
+  .description('write the whole database to one file, whether or not the server is running')
+  .argument('[file]', 'default: threadloom-<time>.backup')
+  .action(async (file) => (await import('./backup.ts')).backup(file));
+
+program
+  .command('restore')
+  .description('fill an empty database from a backup')
+  .argument('<file>')
+  .option('--without-secrets', 'leave out secrets and MCP servers, where the secret key is lost')
+  .action(async (file, options) => (await import('./backup.ts')).restore(file, options));
+
+program
+  .command('erase')
+  .description("erase one thread, or one user's data")
+  .addArgument(new Argument('<kind>').choices(['thread', 'user']))
+  .argument('<id>', "a thread's id, or a user as slack:<id>, discord:<id> or api:<id>")
+  .option('--yes', 'do not ask first')
+  .action(async (kind, id, options) => (await import('./erase.ts')).erase(kind, id, options));
 
 program
   .command('doctor')

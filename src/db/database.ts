@@ -1,4 +1,5 @@
 import { drizzle, type PgRemoteDatabase } from 'drizzle-orm/pg-proxy';
+import { SetupError } from '../support/errors.ts';
 
 export interface Statement<Row = unknown> {
   text: string;
@@ -50,6 +51,9 @@ export interface Database extends Queryable {
   listen(channel: string, onMessage: (payload: string) => void, onGap: () => void): Promise<void>;
   close(): Promise<void>;
 }
+
+/** Another process has the embedded database open. */
+export class DatabaseInUse extends SetupError {}
 
 /** What differs between the two drivers. */
 export interface Driver {

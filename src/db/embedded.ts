@@ -4,9 +4,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PGlite, type Transaction } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { tryLock } from 'fs-native-extensions';
-import { SetupError } from '../support/errors.ts';
 import { syncPath } from '../support/sync-path.ts';
-import { type Database, type Driver, queryable, type Statement } from './database.ts';
+import { type Database, DatabaseInUse, type Driver, queryable, type Statement } from './database.ts';
 import { realFsync } from './embedded-fsync.ts';
 
 /** The operating system drops this lock when the process ends, however it ends. */
@@ -14,7 +13,7 @@ function lockFolder(dataDir: string): number {
   const fd = openSync(join(dataDir, 'database.lock'), 'a');
   if (tryLock(fd)) return fd;
   closeSync(fd);
-  throw new SetupError(
+  throw new DatabaseInUse(
     `Another Threadloom process is already using the embedded database in ${dataDir}. Stop it, give this one its ` +
       'own THREADLOOM_DATA_DIR, or set DATABASE_URL so that both share a PostgreSQL server.',
   );

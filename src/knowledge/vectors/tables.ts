@@ -16,8 +16,10 @@ export interface VectorTable {
 /** pgvector indexes no longer vectors, so those are searched exactly. */
 export const canIndex = ({ type, dimensions }: VectorTable): boolean => dimensions <= (type === 'vector' ? 2000 : 4000);
 
-export const tablePrefix = (base: Base): string => `knowledge_vectors_${base.id}_`;
-export const tableName = (base: Base): string => tablePrefix(base) + base.generation;
+type Named = Pick<Base, 'id' | 'generation'>;
+
+export const tablePrefix = (base: Named): string => `knowledge_vectors_${base.id}_`;
+export const tableName = (base: Named): string => tablePrefix(base) + base.generation;
 
 export async function findTable(db: Queryable, base: Base): Promise<VectorTable | undefined> {
   const name = tableName(base);
@@ -30,7 +32,7 @@ export async function findTable(db: Queryable, base: Base): Promise<VectorTable 
 
 export async function createTable(
   tx: Queryable,
-  base: Base,
+  base: Named,
   { type, dimensions }: Pick<VectorTable, 'type' | 'dimensions'>,
 ): Promise<VectorTable> {
   const name = tableName(base);
