@@ -28,6 +28,7 @@ export interface Step {
   readonly key: string;
   readonly nodeId: string;
   readonly run: RunInfo;
+  /** In an effect, use those of the effect's own step: tests and replay tell calls apart by it. */
   readonly services: Services;
   readonly lastOutput: Json;
   /** Looks up a template root: `input`, `chat`, `lastOutput`, `now` or a node's id. */

@@ -124,7 +124,8 @@ export async function recordingOf(row: RunRow, options: RecordingOptions): Promi
     },
   });
   if (rehearsal.ending.status !== row.status || !isDeepStrictEqual(pathOf(rehearsal.steps), pathOf(steps))) {
-    const cause = row.error ? `It failed with: ${row.error.message}` : 'It may have moved on meanwhile.';
+    const error = row.error ?? (rehearsal.ending.status === 'failed' ? rehearsal.ending.error : undefined);
+    const cause = error ? `At "${error.nodeId}": ${error.message}` : 'It may have moved on meanwhile.';
     throw new Refusal('conflict', `The journal of run ${row.id} does not lead to the same end again. ${cause}`);
   }
   return { row, program, rehearsal, setting };

@@ -103,6 +103,14 @@ function replayer(tape: Taped[], callModels: boolean): { source(call: Call): Rep
   return { source, notes, left };
 }
 
+/** Neither shows in the path where it belongs to an agent's tool. */
+function noteOnDropped(taped: Taped): Note[] {
+  const { kind, name, request } = taped;
+  if (kind === 'approval') return [{ type: 'approval', kind, name, message: 'The approval is no longer asked for.' }];
+  if (!isEffect(taped)) return [];
+  return [{ type: 'dropped-effect', kind, name, message: `No longer made: ${describe(taped)}`, request }];
+}
+
 const wasStopped = ({ calls }: Rehearsal): boolean => calls.some((call) => stopOf(call.reply) && !isWait(call));
 
 function sideOf(rehearsal: Rehearsal): Side {
@@ -144,11 +152,8 @@ export async function replayRun(
   const reach = { ...recording.setting.reach, ...(callModels && liveReads(options.services)) };
   const rehearsal = await rehearse({ ...recording.setting, reach, program, source });
 
-  for (const taped of wasStopped(rehearsal) || rehearsal.ending.status === 'waiting' ? [] : left) {
-    const { kind, name, request } = taped;
-    if (isEffect(taped))
-      notes.push({ type: 'dropped-effect', kind, name, message: `No longer made: ${describe(taped)}`, request });
-  }
+  const ranToItsEnd = !wasStopped(rehearsal) && rehearsal.ending.status !== 'waiting';
+  if (ranToItsEnd) notes.push(...[...left].flatMap(noteOnDropped));
   const called = new Set(rehearsal.calls.flatMap(({ reply, step }) => (reply === 'real' ? step.key : [])));
   const tokensSpent = [...called].reduce((sum, key) => sum + (rehearsal.steps.get(key)?.usage?.totalTokens ?? 0), 0);
   const [before, after] = [sideOf(recording.rehearsal), sideOf(rehearsal)];

@@ -134,7 +134,10 @@ export function standIns(step: StepRecord, ask: Ask, { reach, programs, images }
     },
     sandbox: {
       close: unused,
-      run: (call) => ask('function', { code: call.code, ...call.globals }, plain, () => reach.sandbox.run(call)),
+      run: (call) =>
+        ask('function', { code: call.code, timeoutMs: call.timeoutMs, ...call.globals }, plain, () =>
+          reach.sandbox.run(call),
+        ),
     },
     http: {
       fetch: unused,

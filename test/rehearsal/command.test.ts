@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { differences } from '../../src/rehearsal/match.ts';
+import { packagePath } from '../../src/support/paths.ts';
 import { chain, graph } from '../support/api.ts';
 import { runCommand } from '../support/process.ts';
 import { startWebServer } from '../support/web-server.ts';
@@ -175,4 +176,11 @@ test('a script meets passes in their order, however long each takes and wherever
   const turn = { results: { say: ['A', 'B', 'C'] }, decisions: { check: ['approve', 'reject', 'approve'] } };
   const tests = testsOf({ a: { ...turn, expect: { output: ['A', 'Rejected by admin.', 'C'] } } });
   expect((await command({ 'a.json': flow, 'a.test.json': tests })).stdout).toContain('1 passed, 0 failed.');
+});
+
+test("the manual's test passes", async () => {
+  const read = (...path: string[]) => readFileSync(packagePath(...path), 'utf8');
+  const [, tests] = /```json\n(.*?)```/s.exec(read('docs', 'testing.md'));
+  const { stdout } = await command({ 'a.json': read('examples', 'reply-desk.json'), 'a.test.json': tests });
+  expect(stdout).toContain('1 passed, 0 failed.');
 });

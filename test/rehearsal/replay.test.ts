@@ -5,7 +5,7 @@ import { chain, graph } from '../support/app.ts';
 import { answer } from '../support/web-server.ts';
 import { startStage } from './harness.ts';
 
-const { app, model, web, cwd, command, decide } = await startStage();
+const { app, model, web, mcp, cwd, command, decide } = await startStage();
 
 const replay = async (slug: string, body = {}) => (await app.post(`/api/workflows/${slug}/replay`, body)).items;
 const llm = (prompt: string, id = 'say') => ({ id, type: 'llm', config: { prompt } });
@@ -205,4 +205,66 @@ test('a run whose input no longer fits is shown as failing', async () => {
     verdict: 'changed',
     after: { status: 'failed', error: expect.stringContaining('"n" is required') },
   });
+});
+
+/** Both read the same journal, so what replays the same must also pass as a test. */
+async function expectReproduced(slug: string, from: object) {
+  const items = await replay(slug);
+  expect(items.filter(({ verdict }) => verdict !== 'same')).toEqual([]);
+  const { test, warnings } = await app.post('/api/tests/record', from);
+  await app.put(`/api/workflows/${slug}/tests`, { tests: [test] });
+  expect([warnings, (await app.post(`/api/workflows/${slug}/tests/run`)).items[0].failures]).toEqual([[], []]);
+  return test;
+}
+
+test('MCP tools, searches, questions and corrected answers are reproduced without a call', async () => {
+  await app.put('/api/mcp-servers/desk', { url: mcp.url });
+  const upload = new FormData();
+  upload.append('file', new File(['Refunds take five days.'], 'policy.md'));
+  await app.post('/api/knowledge/policy/documents', upload);
+  await expect.poll(async () => (await app.get('/api/knowledge/policy')).documents.ready).toBe(1);
+  const outputSchema = { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] };
+  const flow = (approval: boolean) =>
+    chain([
+      { id: 'screen', type: 'guardrails', port: 'pass', config: { checks: [{ type: 'jailbreak' }] } },
+      { id: 'hits', type: 'knowledge', config: { base: 'policy' } },
+      { id: 'read', type: 'mcp', config: { server: 'desk', tool: 'read', arguments: { text: '{{hits[0].text}}' } } },
+      { id: 'which', type: 'ask', port: 'answer', config: { question: '{{read}}' } },
+      {
+        id: 'bot',
+        type: 'agent',
+        config: { outputSchema, tools: [{ type: 'mcp', approval, config: { server: 'desk', except: ['hang'] } }] },
+      },
+    ]);
+  const slug = await app.publish(flow(true));
+  model.script({ json: { flagged: false } }, { calls: [{ name: 'write', args: { text: 'x' } }] }, 'not JSON', {
+    json: { n: 5 },
+  });
+  const { id, approvals } = await app.run(slug, 'refunds');
+  await app.post(`/api/approvals/${approvals[0].id}`, { decision: 'approve', value: 'Mine' });
+  await expect.poll(async () => (await app.rest(id)).approvals.length).toBe(2);
+  const pending = (await app.get(`/api/approvals?status=pending&runId=${id}`)).items;
+  expect((await decide({ id, approvals: pending }, { decision: 'approve' })).output).toEqual({ n: 5 });
+
+  const { turns } = await expectReproduced(slug, { runId: id });
+  expect(turns[0].decisions).toMatchObject({ which: { value: 'Mine' }, 'bot/write': { decision: 'approve' } });
+  expect(await replay(slug, { definition: flow(false) })).toMatchObject([
+    { verdict: 'changed', notes: [{ name: 'bot/write', message: 'The approval is no longer asked for.' }] },
+  ]);
+  expect([mcp.calls, model.requests.length]).toEqual([['read', 'write'], 4]);
+});
+
+test('a thread that was summarised, and has a retried run, is reproduced', async () => {
+  const slug = await app.publish(chain([{ id: 'bot', type: 'agent', config: { memory: { maxTokens: 200 } } }]));
+  const say = (n: number) => app.run(slug, `Message ${n} ${'word '.repeat(60)}`, { threadId: 'long' });
+  const steps = [];
+  for (const n of [1, 2, 3]) steps.push(...(await say(n)).steps);
+  model.respond = ({ prompt }) => (prompt.includes('Message 4') ? { status: 401 } : 'Summary');
+  const failed = await say(4);
+  expect(failed.status).toBe('failed');
+  model.reset();
+  await app.post(`/api/runs/${failed.id}/retry?wait=60`);
+  await say(5);
+  expect(steps.map(({ kind }) => kind)).toContain('memory');
+  expect((await expectReproduced(slug, { threadId: 'long' })).turns).toHaveLength(5);
 });

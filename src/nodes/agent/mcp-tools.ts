@@ -15,7 +15,7 @@ function listTools(step: Step, entry: Entry, index: number, claimed: string[]): 
   return step.child({ name: `tools:${index}`, kind: 'tool', type: `${server}: list tools` }, async (listing) => {
     const wanted = named(entry);
     listing.setInput({ server, only: wanted, except: wanted ? except : [...except, ...claimed] });
-    const all = await listing.effect(() => step.services.mcp.listTools(server));
+    const all = await listing.effect(() => listing.services.mcp.listTools(server));
     // A misspelt exception would otherwise offer the very tool that it was meant to hide.
     const unknown = [...(wanted ?? []), ...except].find((name) => !all.some((tool) => tool.name === name));
     if (unknown) {
