@@ -1,4 +1,3 @@
-import type { Masking } from '../secrets/mask.ts';
 import { matchesOf, seeingThroughSpelling } from './fold.ts';
 import type { Finder } from './schema.ts';
 
@@ -25,14 +24,11 @@ const ASSIGNED =
 /** A letter and a digit, and not a placeholder or a call in code. */
 const looksRandom = (value: string): boolean => /\d/.test(value) && /\p{L}/u.test(value) && !/^[<{[$]|\(/.test(value);
 
-/** Credentials of known shapes, and this server's own stored secrets. */
-export function credentialFinder(storedPlaces: Masking['places']): Finder {
-  const byShape = seeingThroughSpelling((text) => [
-    ...matchesOf(text, 'secret', TOKEN),
-    ...matchesOf(text, 'secret', PRIVATE_KEY),
-    ...matchesOf(text, 'secret', IN_URL),
-    ...matchesOf(text, 'secret', AFTER_SCHEME, (value) => /\d|[a-z][A-Z]/.test(value)),
-    ...matchesOf(text, 'secret', ASSIGNED, looksRandom),
-  ]);
-  return (text) => [...byShape(text), ...storedPlaces(text).map((place) => ({ ...place, kind: 'secret' }))];
-}
+/** Credentials of known shapes. */
+export const findCredentials: Finder = seeingThroughSpelling((text) => [
+  ...matchesOf(text, 'secret', TOKEN),
+  ...matchesOf(text, 'secret', PRIVATE_KEY),
+  ...matchesOf(text, 'secret', IN_URL),
+  ...matchesOf(text, 'secret', AFTER_SCHEME, (value) => /\d|[a-z][A-Z]/.test(value)),
+  ...matchesOf(text, 'secret', ASSIGNED, looksRandom),
+]);

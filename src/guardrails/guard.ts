@@ -27,7 +27,7 @@ async function redactEarlier(step: Step, search: (value: Json) => Promise<Scan>)
 export async function guard({ text: template, checks, action }: GuardrailsConfig, step: Step): Promise<Outcome> {
   const value = step.render(template);
   const textChecks = checks.filter((check): check is TextCheck => !isModelCheck(check));
-  const search = (within: Json): Promise<Scan> => scan(within, textChecks, step.services.secrets);
+  const search = (within: Json): Promise<Scan> => scan(within, textChecks, step.services);
   const amend = (verdict: Verdict): Promise<JsonObject> => amendMessages(step, template, verdict, search);
   const block = async (findings: Finding[], verdict: Verdict): Promise<Outcome> => ({
     port: 'fail',

@@ -1,5 +1,6 @@
 import type { MessageReader } from '../chat/read-message.ts';
 import type { Files } from '../files/files.ts';
+import type { Searcher } from '../guardrails/searcher.ts';
 import type { Http } from '../http/types.ts';
 import type { KnowledgeSearch } from '../knowledge/types.ts';
 import type { Mcp } from '../mcp/types.ts';
@@ -13,6 +14,8 @@ export interface Services {
   http: Http;
   mcp: Mcp;
   sandbox: Sandbox;
+  /** Without one, guardrails search even long texts on the calling thread. */
+  searcher?: Searcher;
   secrets: Secrets;
   knowledge: KnowledgeSearch;
   models: Models;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { credentialFinder } from '../guardrails/credentials.ts';
+import { findCredentials } from '../guardrails/credentials.ts';
 import type { Mask } from '../secrets/mask.ts';
 import { isObject, type Json } from '../support/json.ts';
 import { mapText, replacePlaces } from '../support/replace.ts';
@@ -31,10 +31,9 @@ export function secretHider(everything: Json, mask: Mask): Mask {
     if (text.length >= SHORTEST_ECHO) issued.add(text);
     return text;
   });
-  const find = credentialFinder(() => []);
   const hide = (text: string): string => {
     const rest = [...issued].reduce((hidden, secret) => hidden.replaceAll(secret, HIDDEN), text);
-    const places = find(rest).map(({ start, end }) => ({ start, end, label: HIDDEN }));
+    const places = findCredentials(rest).map(({ start, end }) => ({ start, end, label: HIDDEN }));
     return replacePlaces(rest, places);
   };
   return (value) =>

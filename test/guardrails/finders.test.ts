@@ -4,7 +4,7 @@ import { scan } from '../../src/guardrails/scan.ts';
 import { createMasking } from '../../src/secrets/mask.ts';
 
 const secrets: any = { open: async () => createMasking([['CRM', 'correct horse battery']]) };
-const redact = async (value, ...checks) => (await scan(value, checks, secrets)).redacted;
+const redact = async (value, ...checks) => (await scan(value, checks, { secrets })).redacted;
 const pii = { type: 'pii' };
 
 test.each([

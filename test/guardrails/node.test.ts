@@ -132,3 +132,12 @@ test.each([
   const definition = graph({ guard: ['guardrails', { checks: [check] }] }, ['start > guard']);
   await expect(app.publish(definition)).rejects.toThrow(message);
 });
+
+test('a long text, which is searched on another thread, is redacted alike, and fails where a check cannot run', async () => {
+  const padding = 'word '.repeat(2000);
+  const text = { first: `${padding}ann@example.com`, second: 'the merger' };
+  const run = await app.run(chain([guard([pii, { type: 'keywords', words: ['merger'] }], redact)]), text);
+  expect(run.output).toEqual({ first: `${padding}[EMAIL]`, second: 'the [REDACTED]' });
+  const failed = await app.run(chain([guard([{ type: 'pii', countries: ['ZZ'] }])]), text);
+  expect(failed.error.message).toContain('knows no country "ZZ"');
+});
