@@ -1,3 +1,4 @@
+import type { Program } from '../engine/execution.ts';
 import type { RunError, StepRecord } from '../engine/types.ts';
 import { Refusal } from '../support/errors.ts';
 import { suggest } from '../workflow/suggest.ts';
@@ -8,7 +9,9 @@ const isInside = (step: StepRecord, outer: StepRecord): boolean => step.key.star
 function stoppedSteps(steps: StepRecord[], error: RunError | null): Set<StepRecord> {
   const stopped = new Map<string, StepRecord>();
   for (const step of steps) {
-    const fatal = step.error && !step.port && error?.message.endsWith(step.error.message);
+    // Passes that ran together may each have failed in their own words.
+    const failedItsLoop = step.kind === 'node' && stopped.get(step.parent ?? '')?.status === 'failed';
+    const fatal = step.error && !step.port && (failedItsLoop || error?.message.endsWith(step.error.message));
     const unfinished = step.status === 'running' || step.status === 'waiting';
     if ((fatal || unfinished) && (!step.parent || stopped.has(step.parent))) stopped.set(step.key, step);
   }
@@ -43,4 +46,29 @@ export function reusableSteps(steps: StepRecord[], error: RunError | null, fromS
       ? [{ key, parent, kind, nodeId, type, pass, memo, startedAt, status: 'running', attempts: 0 }]
       : [];
   });
+}
+
+/**
+ * Refuses a version that would reach a kept step by another way than the run did. A new node in front of an approval
+ * or a guardrail would otherwise have its work let through by a verdict on something else.
+ */
+export function requireSamePath(kept: StepRecord[], { nodes, start }: Program): void {
+  const openLoops = new Map<string, StepRecord>();
+  const expected = new Map<string, string | null | undefined>();
+  for (const step of kept) {
+    const loop = openLoops.get(step.parent ?? '');
+    if (step.parent && !loop) continue;
+    const walk = `${step.parent}/${step.pass}`;
+    const first = loop ? nodes.get(loop.nodeId)?.next.get('each') : start;
+    const node = nodes.get(step.nodeId);
+    if (node?.type !== step.type || node.id !== (expected.has(walk) ? expected.get(walk) : first?.id)) {
+      throw new Refusal(
+        'invalid',
+        `That version does not reach "${step.nodeId}" as this run did, so the step cannot be taken over. ` +
+          `Give "fromStep": "${step.key}" to run again from there.`,
+      );
+    }
+    expected.set(walk, step.exit === undefined ? node.next.get(step.port ?? '')?.id : step.exit);
+    if (step.type === 'foreach' && step.status === 'running') openLoops.set(step.key, step);
+  }
 }

@@ -162,6 +162,47 @@ describe('retries', () => {
     expect([status, body.error.message]).toEqual([422, 'The run has no step "nowhere". Use one of: start, a, b, c.']);
   });
 
+  test('a retry that is asked for twice does the rest once, unless the first retry failed', async () => {
+    model.script({ status: 400 }, { status: 400 });
+    const failed = await app.run(chain([llm('a')]));
+    const retry = () => app.post(`/api/runs/${failed.id}/retry?wait=30`);
+    const [first, second, third] = [await retry(), await retry(), await retry()];
+    expect([first.status, second.status, third.id]).toEqual(['failed', 'completed', second.id]);
+    expect(prompts()).toHaveLength(3);
+  });
+
+  test('an approval is not taken over by a version that puts another text in front of it', async () => {
+    const rest = [{ id: 'ok', type: 'approval', port: 'approve' }, llm('send', '{{lastOutput}}')];
+    model.script('draft', { status: 400 });
+    const slug = await app.publish(chain([llm('a'), ...rest]));
+    const { id, approvals } = await app.run(slug);
+    await app.post(`/api/approvals/${approvals[0].id}`, { decision: 'approve' });
+    await app.untilStatus(id, 'failed');
+    await app.publish(chain([llm('a'), llm('rewrite', 'rewrite {{a}}'), ...rest]), slug);
+    const { status, body } = await app.request('POST', `/api/runs/${id}/retry`, { version: 2 });
+    expect([status, body.error.message]).toEqual([422, expect.stringContaining('"fromStep": "ok#0"')]);
+    const again = await app.rest((await app.post(`/api/runs/${id}/retry`, { version: 2, fromStep: 'ok#0' })).id);
+    expect(again.approvals).toMatchObject([{ status: 'pending', message: 'Approve this?\nEcho: rewrite draft' }]);
+  });
+
+  test('every failed pass of a loop is tried again, whatever its error said', async () => {
+    const loop = (text) =>
+      graph(
+        {
+          loop: ['foreach', { items: [1, 2], concurrency: 2 }],
+          a: ['llm', { prompt: 'p{{loop.item}}' }],
+          b: ['function', { code: text }],
+        },
+        ['start > loop.each > a > b > loop'],
+      );
+    const slug = await app.publish(loop('throw new Error(lastOutput)'));
+    const failed = await app.run(slug);
+    expect(failed.steps.filter(({ nodeId, status }) => nodeId === 'b' && status === 'failed')).toHaveLength(2);
+    await app.publish(loop('return lastOutput'), slug);
+    const run = await app.post(`/api/runs/${failed.id}/retry?wait=30`, { version: 2 });
+    expect([run.output, prompts().length]).toEqual([['Echo: p1', 'Echo: p2'], 2]);
+  });
+
   test('a failed loop goes on from the pass that failed', async () => {
     model.script('one', { status: 400 });
     const failed = await app.run(
