@@ -39,6 +39,7 @@ import { openQueue } from './cluster/queue.ts';
 import { vacuumEmbedded } from './db/embedded-vacuum.ts';
 import { openDatabase } from './db/open.ts';
 import { createFiles } from './files/files.ts';
+import { createSearcher } from './guardrails/searcher.ts';
 import { createHttp } from './http/http.ts';
 import { openKnowledge } from './knowledge/knowledge.ts';
 import { createMcp } from './mcp/mcp.ts';
@@ -133,6 +134,8 @@ export async function startApp({
     onStop(mcp.close);
     const sandbox = createSandbox();
     onStop(sandbox.close);
+    const searcher = createSearcher();
+    onStop(searcher.close);
     const knowledge = await openKnowledge({ db, queue, bus, presence, models, log });
     const adapters = await openAdapters(env, log);
     const messages = createMessageReader({ adapters, files });
@@ -146,6 +149,7 @@ export async function startApp({
       memory: createMemory({ db }),
       models,
       sandbox,
+      searcher,
       secrets,
     };
 
@@ -161,7 +165,7 @@ export async function startApp({
     onStop(observation.close);
     const hooks: CommitHook[] = [createChatHook(bus), observation.hook];
     const wakeUps = await openWakeUps({ db, queue, bus });
-    const runs = createRuns({ db, bus, programs, wakeUps, hooks });
+    const runs = createRuns({ mask: secrets.mask, db, bus, programs, wakeUps, hooks });
     const approvals = createApprovals({ db, bus, runs });
     onStop(watchDeadlines({ db, bus, log, approvals }).stop);
     const chat = createChat({ db, bus, presence, log, files, adapters, runs, threads, programs, approvals });
@@ -178,11 +182,16 @@ export async function startApp({
         ...workflowRoutes({ workflows }),
         ...editingRoutes({ drafts }),
         ...apiKeyRoutes({ apiKeys, workflows }),
-        startRunRoute({ runs, programs, drafts, files }),
+        startRunRoute({ mask: secrets.mask, runs, programs, drafts, files }),
         ...sessionRoutes({ sessions }),
         ...secretRoutes({ secrets }),
         ...mcpServerRoutes({ mcpServers, mcp }),
-        ...runRoutes({ runs, programs, approvalsOf: async (id) => (await approvals.ofRun(id)).map(approvalView) }),
+        ...runRoutes({
+          mask: secrets.mask,
+          runs,
+          programs,
+          approvalsOf: async (id) => (await approvals.ofRun(id)).map(approvalView),
+        }),
         ...approvalRoutes({ db, approvals }),
         ...routingRoutes({ chat, workflows }),
         ...deliveryRoutes({ db, bus }),

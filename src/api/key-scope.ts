@@ -1,7 +1,9 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
 import type { RunRequest } from '../runs/accept.ts';
+import { maskRun } from '../runs/hide-secrets.ts';
 import type { Run } from '../runs/run.ts';
+import type { Mask } from '../secrets/mask.ts';
 import { Refusal } from '../support/errors.ts';
 import { type Caller, plainText } from './route.ts';
 
@@ -15,7 +17,8 @@ export function storedThreadId<Id extends string | undefined>({ key }: Caller, t
   return key && threadId ? `key:${key.id}:${threadId}` : threadId;
 }
 
-export function asSeenBy({ key }: Caller, run: Run): Run {
+export function asSeenBy({ key }: Caller, stored: Run, mask: Mask): Run {
+  const run = maskRun(stored, mask);
   return key && run.threadId ? { ...run, threadId: run.threadId.replace(`key:${key.id}:`, '') } : run;
 }
 

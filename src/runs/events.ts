@@ -1,4 +1,6 @@
 import type { Preview, StepRecord } from '../engine/types.ts';
+import type { Mask } from '../secrets/mask.ts';
+import { maskStep } from './hide-secrets.ts';
 import type { RunReader } from './read.ts';
 import { isFinished, type Run, toRun } from './run.ts';
 import { createTracer, type TraceStep } from './trace.ts';
@@ -14,7 +16,7 @@ export type RunEvent =
 /** Everything that has happened in a run, then each change as it happens, until the run ends. */
 export async function* runEvents(
   id: string,
-  { reader, watchers }: { reader: RunReader; watchers: Watchers },
+  { reader, watchers, mask }: { reader: RunReader; watchers: Watchers; mask: Mask },
 ): AsyncGenerator<RunEvent> {
   const watch = watchers.open(id);
   const records = new Map<string, StepRecord>();
@@ -31,7 +33,7 @@ export async function* runEvents(
       for (const entry of commits.flatMap(({ entries }) => entries)) {
         const record = { ...records.get(entry.key), ...entry } as StepRecord;
         records.set(entry.key, record);
-        if (entry.status) yield { event: 'step', data: trace(record) };
+        if (entry.status) yield { event: 'step', data: maskStep(trace(record), mask) };
       }
       after = commits.at(-1)?.id ?? after;
       // A run can go from one approval to the next between two looks.

@@ -10,6 +10,7 @@ import type { Log } from '../support/log.ts';
 import type { Programs } from '../workflows/programs.ts';
 import type { Checkpoint, Saved } from './checkpoint.ts';
 import type { Claimed } from './claim.ts';
+import { maskCommit } from './hide-secrets.ts';
 import { RUN_CHANGED, RUN_PREVIEW, type Run, toRunInfo } from './run.ts';
 import type { WakeUps } from './wake-ups.ts';
 
@@ -83,7 +84,7 @@ export function perform(
 
   const sink: RunSink = {
     commit: (next) =>
-      commit(next).catch(async (error) => {
+      commit(maskCommit(next, services.secrets.mask)).catch(async (error) => {
         log.error({ runId: run.id, cause: rootCause(error) }, 'a commit was refused');
         number--;
         await fail('The database refused to store a step of this run. The server log has the cause.').catch(() => {});

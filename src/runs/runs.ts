@@ -1,6 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import type { Bus } from '../cluster/bus.ts';
 import type { Database, RowsOf, Statement } from '../db/database.ts';
+import type { Mask } from '../secrets/mask.ts';
 import { Refusal } from '../support/errors.ts';
 import type { Programs } from '../workflows/programs.ts';
 import { type Accept, type Accepted, createAccept, type RunRequest } from './accept.ts';
@@ -9,7 +10,7 @@ import { cancelRun } from './cancel.ts';
 import { type RunEvent, runEvents } from './events.ts';
 import type { CommitHook } from './hooks.ts';
 import { createRunReader, type RunReader } from './read.ts';
-import { reusableSteps } from './reuse.ts';
+import { requireSamePath, reusableSteps } from './reuse.ts';
 import { isAtRest, isFinished, RUN_CHANGED, type Run, toRun } from './run.ts';
 import { createRunStore } from './store-new.ts';
 import type { WakeUps } from './wake-ups.ts';
@@ -37,6 +38,7 @@ export interface RunsOptions {
   programs: Programs;
   wakeUps: WakeUps;
   hooks: CommitHook[];
+  mask: Mask;
 }
 
 export function createRuns(options: RunsOptions): Runs {
@@ -72,7 +74,7 @@ export function createRuns(options: RunsOptions): Runs {
     accept,
     wait,
     close: watchers.close,
-    events: (id) => runEvents(id, { reader, watchers }),
+    events: (id) => runEvents(id, { reader, watchers, mask: options.mask }),
 
     async start(request, waitSeconds) {
       const id = uuid();
@@ -100,9 +102,8 @@ export function createRuns(options: RunsOptions): Runs {
         version === undefined
           ? { ...row, program: await programs.of(row) }
           : await programs.version(row.workflow, version);
-      const sameType = ({ parent, nodeId, type }: { parent?: string; nodeId: string; type: string }): boolean =>
-        !!parent || runnable.program.nodes.get(nodeId)?.type === type;
-      const entries = reusableSteps(await reader.steps(id), row.error, fromStep).filter(sameType);
+      const entries = reusableSteps(await reader.steps(id), row.error, fromStep);
+      if (version !== undefined) requireSamePath(entries, runnable.program);
       const { workflow, input, threadId, chat, origin, stream, apiKeyId } = row;
       const request = {
         workflow,
@@ -116,7 +117,13 @@ export function createRuns(options: RunsOptions): Runs {
         entries,
         rootId: row.rootId ?? id,
       };
-      return (await accept(request)).run;
+      if (fromStep) return (await accept(request)).run;
+      // Asking twice must not do the rest of the run twice, on one approval. Only a retry that failed makes way.
+      for (let after = id; ; ) {
+        const { run, duplicate } = await accept({ ...request, dedupeKey: `retry:${id}:${runnable.version}:${after}` });
+        if (!duplicate || (run.status !== 'failed' && run.status !== 'cancelled')) return run;
+        after = run.id;
+      }
     },
 
     async answer<Decision extends Statement[]>(answer: Answer, decision: [...Decision]) {

@@ -102,3 +102,22 @@ test('secrets and MCP headers are stored encrypted, and another key does not sta
   await app.run(chain([{ id: 'call', type: 'http', config: request }]));
   expect(web.requests[0].headers['x-key']).toBe(VALUE);
 });
+
+test('a secret that a person types is masked in the trace, posts, cards, history and output', async () => {
+  await app.put('/api/secrets/TYPED', { value: 'typed-Hq72kLm' });
+  const workflow = chain([
+    { id: 'say', type: 'message', config: { text: 'Got {{input}}' } },
+    { id: 'ok', type: 'approval', port: 'approve' },
+    { id: 'length', type: 'end', config: { output: ['{{input}}', '{{input.length}}'] } },
+  ]);
+  const waiting = await app.run(workflow, 'typed-Hq72kLm', { threadId: 'typed' });
+  await app.post(`/api/approvals/${waiting.approvals[0].id}`, { decision: 'approve' });
+  const run = await app.untilStatus(waiting.id, 'completed');
+  expect(run.output).toEqual(['[secret:TYPED]', 13]);
+  const paths = ['/api/runs', `/api/runs/${run.id}/events`, '/api/threads/typed/messages', '/api/audit'];
+  for (const seen of [waiting, run, ...(await Promise.all(paths.map(app.get)))]) {
+    expect(JSON.stringify(seen)).toContain('[secret:TYPED]');
+    expect(JSON.stringify(seen)).not.toContain('Hq72kLm');
+  }
+  await app.delete('/api/secrets/TYPED');
+});

@@ -1,9 +1,11 @@
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
 import { RUN_STATUSES } from '../../db/schema/runs.ts';
+import { maskStep } from '../../runs/hide-secrets.ts';
 import { isFinished, runSchema, toRun } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { stepSchema, traceOf } from '../../runs/trace.ts';
+import type { Mask } from '../../secrets/mask.ts';
 import { slugSchema } from '../../workflow/format.ts';
 import type { Programs } from '../../workflows/programs.ts';
 import { asSeenBy, runParams, storedThreadId, threadIdSchema } from '../key-scope.ts';
@@ -36,10 +38,11 @@ const retryBody = z.strictObject({
 interface RunRoutesOptions {
   runs: Runs;
   programs: Programs;
+  mask: Mask;
   approvalsOf(runId: string): Promise<RunDetail['approvals']>;
 }
 
-export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Route[] {
+export function runRoutes({ runs, programs, mask, approvalsOf }: RunRoutesOptions): Route[] {
   const path = '/api/runs/:id';
   const params = runParams;
 
@@ -63,7 +66,7 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
         });
         const marks = await runs.thumbsDown(rows.map(({ id }) => id));
         return page(
-          rows.map((row) => ({ ...asSeenBy(caller, toRun(row)), thumbsDown: marks.get(row.id) ?? 0 })),
+          rows.map((row) => ({ ...asSeenBy(caller, toRun(row), mask), thumbsDown: marks.get(row.id) ?? 0 })),
           query.limit,
           ({ id }) => id,
         );
@@ -85,8 +88,8 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
         const run = query.wait > 0 && !isFinished(row.status) ? await runs.wait(id, query.wait) : toRun(row);
         const [records, approvals, marks] = await Promise.all([runs.steps(id), approvalsOf(id), runs.thumbsDown([id])]);
         return {
-          ...asSeenBy(caller, run),
-          steps: traceOf(records, run.input, isFinished(run.status)),
+          ...asSeenBy(caller, run, mask),
+          steps: traceOf(records, run.input, isFinished(run.status)).map((step) => maskStep(step, mask)),
           approvals,
           thumbsDown: marks.get(id) ?? 0,
         };
@@ -112,7 +115,7 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
               else
                 await stream.writeSSE({
                   event,
-                  data: JSON.stringify(event === 'status' ? asSeenBy(caller, data) : data),
+                  data: JSON.stringify(event === 'status' ? asSeenBy(caller, data, mask) : data),
                 });
             }
           } catch {
@@ -144,7 +147,7 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
       },
       async ({ params: { id }, caller }) => {
         await runs.row(id, caller.key?.id);
-        return asSeenBy(caller, await runs.cancel(id));
+        return asSeenBy(caller, await runs.cancel(id), mask);
       },
     ),
 
@@ -158,9 +161,9 @@ export function runRoutes({ runs, programs, approvalsOf }: RunRoutesOptions): Ro
         body: retryBody,
         answer: runSchema,
       },
-      async ({ params: { id }, query, body }) => {
+      async ({ params: { id }, query, body, caller }) => {
         const run = await runs.retry(id, body);
-        return query.wait > 0 ? runs.wait(run.id, query.wait) : run;
+        return asSeenBy(caller, query.wait > 0 ? await runs.wait(run.id, query.wait) : run, mask);
       },
     ),
   ];

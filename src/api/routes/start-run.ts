@@ -4,6 +4,7 @@ import type { Files } from '../../files/files.ts';
 import { LIMITS } from '../../limits.ts';
 import { runSchema } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
+import type { Mask } from '../../secrets/mask.ts';
 import { Refusal } from '../../support/errors.ts';
 import { anyJson } from '../../workflow/fields.ts';
 import type { Drafts } from '../../workflows/drafts.ts';
@@ -41,9 +42,10 @@ interface StartOptions {
   programs: Programs;
   drafts: Drafts;
   files: Files;
+  mask: Mask;
 }
 
-export function startRunRoute({ runs, programs, drafts, files }: StartOptions): Route {
+export function startRunRoute({ runs, programs, drafts, files, mask }: StartOptions): Route {
   async function unpublished(caller: Caller, slug: string, version: number | undefined): Promise<Runnable> {
     if (caller.key)
       throw new Refusal('forbidden', 'An API key runs only the published version. Leave out "version" and "draft".');
@@ -90,7 +92,7 @@ export function startRunRoute({ runs, programs, drafts, files }: StartOptions): 
         },
         query.wait,
       );
-      return asSeenBy(caller, run);
+      return asSeenBy(caller, run, mask);
     },
   );
 }
