@@ -83,7 +83,8 @@ export function isLostRace(error: unknown): boolean {
   return ['23505', '40001', '40P01'].includes(sqlState(error) ?? '');
 }
 
-const CONNECTION_FAULT = /^(CONNECT|ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOST|ENET|08|53|57P|25006)/;
+const CONNECTION_FAULT =
+  /^(CONNECT|QUERY_TIMEOUT|ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|EHOST|ENET|08|53|57P|25006)/;
 
 /** The database cannot be reached or cannot serve just now. A commit that was under way may or may not have happened. */
 export function isOutage(error: unknown): boolean {

@@ -20,9 +20,19 @@ const INDEX_PLANS_ONLY = {
   enable_mergejoin: 'off',
 };
 
-function connect(url: string, max: number, settings: Record<string, string>): postgres.Sql {
+// A connection that goes silent would hold its query, and every commit in line behind it, for as long as TCP takes to
+// notice. The session's limit is well inside the lease that it renews. Transactions build indexes and write backups.
+const POOLS = {
+  general: { max: 6, query_timeout: 30 },
+  hot: { max: 4, query_timeout: 20 },
+  session: { max: 1, query_timeout: 5 },
+  patient: { max: 4, idle_timeout: 60 },
+};
+
+function connect(url: string, pool: keyof typeof POOLS, settings: Record<string, string>): postgres.Sql {
   return postgres(url, {
-    max,
+    ...POOLS[pool],
+    cancel_timeout: 2,
     max_lifetime: null,
     connect_timeout: 5,
     keep_alive: 10,
@@ -81,20 +91,21 @@ function checkedSession(session: postgres.Sql): (statement: Statement) => Promis
 
 export async function openServer(url: string): Promise<Database> {
   const pooled = await findPooler(url);
-  const general = connect(url, 8, pooled ? {} : EVERY_SESSION);
-  const hot = connect(url, 4, pooled ? {} : INDEX_PLANS_ONLY);
-  const session = connect(url, 1, pooled ? {} : EVERY_SESSION);
+  const general = connect(url, 'general', pooled ? {} : EVERY_SESSION);
+  const patient = connect(url, 'patient', pooled ? {} : EVERY_SESSION);
+  const hot = connect(url, 'hot', pooled ? {} : INDEX_PLANS_ONLY);
+  const session = connect(url, 'session', pooled ? {} : EVERY_SESSION);
   const onSession = pooled ? checkedSession(session) : async (statement: Statement) => prepared(session, statement);
   return {
     ...queryable(pooled ? carryingSettings(driver(general, hot)) : driver(general, hot)),
     embedded: false,
     transaction: <T>(work: (tx: ReturnType<typeof queryable>) => Promise<T>) =>
-      general.begin(async (tx) => {
+      patient.begin(async (tx) => {
         if (pooled) await prepared(tx, setLocally(EVERY_SESSION));
         return work(queryable(driver(tx, tx)));
       }) as Promise<T>,
     async script(text) {
-      const client = await general.reserve();
+      const client = await patient.reserve();
       try {
         return (await client.unsafe(text)).flat();
       } catch (error) {
@@ -109,7 +120,7 @@ export async function openServer(url: string): Promise<Database> {
       await session.listen(channel, onMessage, onGap);
     },
     async close() {
-      await Promise.all([general, hot, session].map((client) => client.end({ timeout: 2 })));
+      await Promise.all([general, patient, hot, session].map((client) => client.end({ timeout: 2 })));
     },
   };
 }
