@@ -58,6 +58,8 @@ export async function openBus({ db }: { db: Database }): Promise<Bus> {
   }
 
   await db.listen(CHANNEL, receive, () => {
+    // The connection may have ended between the pieces of a message.
+    received = '';
     emitter.emit(GAP.name, null);
     // Peers that believed themselves alone start sending at once.
     tellPeers('hello', null);

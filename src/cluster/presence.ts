@@ -15,6 +15,8 @@ export interface Presence {
 const LOCK_SPACE = 0x544c;
 const CHECK_MS = 1000;
 const BEAT_MS = 4000;
+/** Two more checks: time for a living peer whose connection dropped to take its lock again. */
+const GRACE_MS = 1.9 * CHECK_MS;
 
 /**
  * A process shows that it lives in two ways. Its session holds an advisory lock, which the server frees the moment
@@ -31,21 +33,33 @@ export async function joinCluster({ db, bus, log }: { db: Database; bus: Bus; lo
   if (db.embedded) return { id, stop: leave };
 
   let beatAt = Date.now();
-  async function check(): Promise<void> {
+  /** The peers that looked dead at the last check, and since when. */
+  let suspects = new Map<number, number>();
+
+  async function check(isFirst = false): Promise<void> {
+    const [earlier, now] = [suspects, performance.now()];
+    const due = [...earlier].flatMap(([peer, since]) => (now - since >= GRACE_MS ? peer : []));
+    // A check that fails ends every suspicion: the peers were probably cut off too.
+    suspects = new Map();
     // A restart of the server frees every lock, so then the living get five seconds to take theirs again.
-    const [seen] = await db.session(statement<{ struck: number; peers: number; listed: boolean }>`
-      with struck as (
-        delete from workers
+    const [seen] = await db.session(statement<{ absent: number[]; struck: number; peers: number; listed: boolean }>`
+      with absent as materialized (
+        select id, beat_at from workers
         where id <> ${id} and (
           greatest(beat_at, pg_postmaster_start_time()) < now() - interval '20 seconds'
           or (beat_at > pg_postmaster_start_time() or pg_postmaster_start_time() < now() - interval '5 seconds')
-            and pg_try_advisory_xact_lock(${LOCK_SPACE}, id))
-        returning id)
+            and pg_try_advisory_xact_lock_shared(${LOCK_SPACE}, id))
+      ), struck as (
+        delete from workers w using absent a
+        where w.id = a.id and w.beat_at = a.beat_at and (${isFirst}::boolean or w.id = any(${due}::int[]))
+        returning w.id)
       select pg_try_advisory_lock(${LOCK_SPACE}, ${id}),
+        array(select id from absent) as absent,
         (select count(*) from struck) as struck,
         (select count(*) from workers where id <> ${id}) as peers,
         exists (select from workers where id = ${id}) as listed`);
     if (!seen) return;
+    suspects = new Map(seen.absent.map((peer) => [peer, earlier.get(peer) ?? now]));
     bus.setPeers(seen.peers > seen.struck);
     if (seen.struck > 0) bus.publish(WORKER_GONE, null);
     if (seen.listed && Date.now() - beatAt < BEAT_MS) return;
@@ -53,7 +67,8 @@ export async function joinCluster({ db, bus, log }: { db: Database; bus: Bus; lo
     beatAt = Date.now();
   }
 
-  await check();
+  // A process that starts is most likely the successor of the one that is absent, and does not wait.
+  await check(true);
   const routine = startRoutine({ name: 'presence', everyMs: CHECK_MS, log, work: check });
   return { id, stop: () => routine.stop().then(leave) };
 }
