@@ -45,7 +45,11 @@ export async function runEffect<T>(
     if (mode === 'once') record.inFlight = true;
     if (mode === 'once' || step.readClock) journal.owes = true;
     journal.touch(record);
-    if (mode !== 'local') await journal.settled();
+    if (mode !== 'local') {
+      await journal.settled();
+      // A process that wakes from a freeze must not make a call that its successor has finished.
+      if (execution.options.sink.isInDoubt()) await journal.commit();
+    }
     if (execution.stopped) return forever();
 
     try {

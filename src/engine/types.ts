@@ -151,6 +151,8 @@ export type Preview = { id: string; text: string };
 export interface RunSink {
   /** Reads `commit` before it returns. Resolves true once stored, and false where this worker lost the run. */
   commit(commit: Commit): Promise<boolean>;
+  /** Whether so long has passed since the last commit that another worker may have the run by now. */
+  isInDoubt(): boolean;
   preview(preview: Preview): void;
   /** Told of each error that no node expected. True means that it is no fault of the run, which is then given back. */
   excuses(error: unknown): boolean;

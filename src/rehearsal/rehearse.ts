@@ -120,6 +120,7 @@ export async function rehearse(options: RehearsalOptions): Promise<Rehearsal> {
     },
     preview() {},
     excuses: () => false,
+    isInDoubt: () => false,
   };
 
   /** A wait that the source has no answer for stays open, as it would with nobody there. */

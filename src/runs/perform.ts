@@ -30,14 +30,17 @@ export interface Performance {
 }
 
 const PREVIEW_EVERY_MS = 40;
+/** Well below the time after which peers take a silent process for dead. */
+const SURE_FOR_MS = 10_000;
 
 function outcomeOf({ ending, usage }: Commit, { status, finishedAt }: Saved): Partial<Run> {
   return { ...ending, status, usage, finishedAt: finishedAt?.toISOString() ?? null };
 }
 
-/** Executes one claimed run, joining the engine to the database and the bus. */
+/** Executes one claimed run, joining the engine to the database and the bus. `claimedAt` is by `performance.now()`. */
 export function perform(
   claimed: Claimed,
+  claimedAt: number,
   { bus, log, programs, services, wakeUps, save }: PerformOptions,
 ): Performance {
   const run = toRunInfo(claimed);
@@ -45,6 +48,7 @@ export function perform(
   let hasWaits = entries.some(({ waitId }) => waitId);
   let number = 0;
   let wanted = true;
+  let confirmedAt = claimedAt;
   let running: Running | undefined;
   let unsent: Preview | undefined;
   let previewTimer: NodeJS.Timeout | undefined;
@@ -61,8 +65,10 @@ export function perform(
     // A preview must not follow the post that completes it.
     if (commit.posts.some(({ previewId }) => previewId === unsent?.id)) unsent = undefined;
     const { epoch, answers } = claimed;
+    const askedAt = performance.now();
     const saved = await save({ run, commit, hasWaits, epoch, answers, number: ++number }, () => wanted);
     if (!saved) return false;
+    confirmedAt = askedAt;
     bus.publish(RUN_CHANGED, { id: run.id, status: saved.status, outcome: () => outcomeOf(commit, saved) });
     if (saved.status === 'queued' && !saved.wakeAt) wakeUps.commit([run], []).catch(() => {});
     if (saved.status !== 'running' && run.threadId) wakeUps.nextIn(run.threadId);
@@ -90,6 +96,7 @@ export function perform(
         await fail('The database refused to store a step of this run. The server log has the cause.').catch(() => {});
         return false;
       }),
+    isInDoubt: () => performance.now() - confirmedAt > SURE_FOR_MS,
     preview(preview) {
       if (unsent && unsent.id !== preview.id)
         bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview: unsent });

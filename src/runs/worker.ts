@@ -60,6 +60,7 @@ export function startWorker(options: WorkerOptions): Worker {
     starved = !size || full.length > 0;
     if (!size) return undefined;
     const taking = claim(await wakeUps.fetch(size, full), presence.id);
+    const askedAt = performance.now();
     let rows: unknown[][];
     try {
       rows = await db.batch([...before, taking]);
@@ -71,7 +72,8 @@ export function startWorker(options: WorkerOptions): Worker {
     const [{ jobIds, claimed, busyThreads }] = rows.at(-1) as [Taken];
     spentJobs.push(...jobIds);
     for (const threadId of busyThreads) wakeUps.nextIn(threadId);
-    for (const run of claimed) void slots.hold(run, perform(run, performOptions)).then(() => starved && loop.wake());
+    for (const run of claimed)
+      void slots.hold(run, perform(run, askedAt, performOptions)).then(() => starved && loop.wake());
     return { rows, more: jobIds.length === size };
   }
 

@@ -143,6 +143,21 @@ describe.runIf(serverUrl)('several processes', () => {
     expect(prompts()).toEqual(['a x', 'b x', 'b x', 'c x']);
   });
 
+  test('a process that freezes during a back-off does not make its call when it wakes', async () => {
+    const [frozen, api] = await Promise.all([start(), start(['--role', 'api'])]);
+    model.script({ status: 429, headers: { 'retry-after': '4' } });
+    const run = await api.start(await api.publish(threeCalls), 'x');
+    await expect.poll(async () => (await api.get(`/api/runs/${run.id}`)).steps[1]?.failures).toHaveLength(1);
+    frozen.child.kill('SIGSTOP');
+    const second = await start();
+    expect((await second.rest(run.id)).status).toBe('completed');
+    await second.kill();
+    const before = prompts();
+    frozen.child.kill('SIGCONT');
+    await frozen.run(threeCalls, 'y');
+    expect(prompts()).toEqual([...before, 'a y', 'b y', 'c y']);
+  });
+
   test('cancellation and publishing cross processes', async () => {
     const [api, other] = await Promise.all([
       start(['--role', 'api']),

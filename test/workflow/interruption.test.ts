@@ -135,6 +135,7 @@ async function runToEnd(program, crash = (_: number) => undefined) {
     let waiting = false;
     const sink = {
       excuses: () => false,
+      isInDoubt: () => false,
       preview() {},
       async commit(live) {
         const commit = JSON.parse(JSON.stringify(live));

@@ -32,7 +32,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
   const { parts } = progress;
   const wasPreviewed = claim.key?.startsWith('preview:') ?? false;
   let unsure = claim.unsure;
-  let confirmedAt = performance.now();
+  let confirmedAt = claim.askedAt;
 
   const outgoing = (n: number, content: Content): Outgoing => ({
     key: hash(`${claim.id}:${progress.generation}:${n}`),
@@ -68,6 +68,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
 
   async function removeFrom(count: number): Promise<void> {
     for (let last = parts.at(-1); last && parts.length > count; last = parts.at(-1)) {
+      await confirm();
       await sender.remove(claim.target.place, last).catch((error) => {
         if (!isChatError(error, 'missing', 'refused')) throw error;
       });
@@ -77,9 +78,13 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     }
   }
 
-  async function create(message: Outgoing, open: boolean): Promise<Sent> {
-    // A process that was frozen since its claim must not post what a peer has posted meanwhile.
+  /** A process that was frozen since its claim must not repeat, or write over, what a peer has posted meanwhile. */
+  async function confirm(): Promise<void> {
     if (performance.now() - confirmedAt > CONFIRM_AFTER_MS) await save();
+  }
+
+  async function create(message: Outgoing, open: boolean): Promise<Sent> {
+    await confirm();
     unsure = true;
     const sent = await (open ? sender.preview(message) : sender.send(message)).catch((error) => {
       if (isChatError(error, 'rate_limited', 'unauthorized')) unsure = claim.unsure;
@@ -102,6 +107,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
       parts[n] = shown;
     }
     if (shown.digest === digest || content.kind === 'file') return;
+    await confirm();
     try {
       const message = outgoing(n, content);
       // To go on with a preview, a platform may have to replace its message.

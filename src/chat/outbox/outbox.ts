@@ -11,6 +11,7 @@ import { type ChatAdapter, ChatError } from '../adapter.ts';
 import { createAttempt } from './attempt.ts';
 import { createCourier, isChatError, TakenOver } from './courier.ts';
 import { LANES_DUE } from './delivery.ts';
+import { removeDuplicates } from './duplicates.ts';
 import { reportFailure } from './failures.ts';
 import { createPreviews, type Previews } from './previews.ts';
 import { type Claim, createOutboxStore, type Outcome, type Settlement } from './store.ts';
@@ -80,14 +81,6 @@ export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxO
     }
   }
 
-  /** A process that was frozen in mid-request may have posted after the peer that took over. */
-  async function removeDuplicates({ claim, progress }: Settlement): Promise<void> {
-    const kept = await store.sentMessages(claim.id);
-    for (const part of progress.parts) {
-      if (kept && !kept.includes(part.id)) await adapters.get(claim.platform)?.sender.remove(claim.target.place, part);
-    }
-  }
-
   async function drain(lane: string, state: { again: boolean }): Promise<void> {
     let last: Settlement | undefined;
     while (last || (state.again && Date.now() < stopAt)) {
@@ -99,7 +92,7 @@ export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxO
         await sleep(500);
         continue;
       }
-      if (last && !step.kept) await removeDuplicates(last).catch(() => {});
+      if (last && !step.kept) void removeDuplicates(last, { store, adapters });
       if (last?.outcome.next === 'later') setTimeout(wake, last.outcome.inMs + 5, lane).unref();
       else if (last) previews.forget(last.claim);
       const adapter = adapters.get(step.claim?.platform ?? '');

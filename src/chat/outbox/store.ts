@@ -24,6 +24,8 @@ export interface Claim {
   unsureSince: Date;
   /** For a preview: its run has stopped, so no post will complete it. */
   abandoned: boolean;
+  /** When the claim was sent to the database, by `performance.now()`. */
+  askedAt: number;
 }
 
 export type Outcome =
@@ -42,8 +44,8 @@ export interface OutboxStore {
   dueLanes(): Promise<string[]>;
   /** Recent messages of the lane's other deliveries. */
   knownMessages(claim: Claim): Promise<string[]>;
-  /** Undefined until the delivery is sent. */
-  sentMessages(id: string): Promise<string[] | undefined>;
+  /** Undefined while the delivery is under way. A preview that was dropped has none. */
+  finalMessages(claim: Claim): Promise<string[] | undefined>;
 }
 
 interface StoreOptions {
@@ -67,6 +69,7 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
         and d.status || '' in ('pending', 'preview') and d.platform = any(${platforms}::text[])
         and (d.not_before is null or d.not_before <= now())
         and (d.owner is null or d.owner = ${owner} or not exists (select from workers where id = d.owner))
+        and exists (select from workers where id = ${owner})
       for update of d skip locked)
     update deliveries d set owner = ${owner}, unsure_since = coalesce(d.unsure_since, now())
     where d.id = any(array(select id from heads))
@@ -104,8 +107,9 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
         if (settlement) statements.push(...settle(settlement));
         return settlement && at;
       });
+      const askedAt = performance.now();
       const results = await db.batch([...statements, claimHeads(items.flatMap(({ lane }) => lane ?? []))]);
-      const claims = new Map((results.at(-1) as Claim[]).map((claim) => [claim.lane, claim]));
+      const claims = new Map((results.at(-1) as Claim[]).map((claim) => [claim.lane, { ...claim, askedAt }]));
       return items.map(({ lane }, n) => {
         const at = places[n];
         return { claim: claims.get(lane ?? ''), kept: at === undefined || results[at]?.length === 1 };
@@ -149,10 +153,11 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
         where lane = ${lane} and id <> ${id}::uuid and message_ids is not null order by seq desc limit 200`);
       return rows.flatMap((row) => row.ids ?? []);
     },
-    async sentMessages(id) {
-      const [row] = await db.query(statement<{ ids: string[] }>`
-        select message_ids as ids from deliveries where id = ${id}::uuid and status = 'sent'`);
-      return row?.ids;
+    async finalMessages({ id, status }) {
+      const [row] = await db.query(statement<{ ids: string[]; status: string }>`
+        select message_ids as ids, status from deliveries where id = ${id}::uuid`);
+      if (!row) return status === 'preview' ? [] : undefined;
+      return row.status === 'sent' ? row.ids : undefined;
     },
   };
 }
