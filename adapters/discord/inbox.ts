@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ChatError } from '../../src/chat/adapter.ts';
 import { rootCause } from '../../src/support/errors.ts';
@@ -34,6 +35,8 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
   const lanes = new Map<string, Promise<void>>();
   const gaps = new Map<string, Gap>();
   let planned = Promise.resolve();
+  // In an outage every channel sleeps on it.
+  setMaxListeners(0, signal);
 
   async function persist<T>(about: object, task: () => Promise<T>): Promise<T | undefined> {
     const started = Date.now();

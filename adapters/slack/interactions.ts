@@ -96,7 +96,8 @@ export function handleInteractions(app: App, { client, reader, host, log }: Inte
       }),
       place,
       triggerId: body.trigger_id,
-      acknowledge: () => ack().then(() => false),
+      // A click that could not be stored is left for Slack to mark as failed, since the whisper may not arrive.
+      acknowledge: async (answer) => answer !== FAILED && ack().then(() => false),
       tell: (text) => whisper(user.id, place, text),
     });
   });

@@ -14,8 +14,8 @@ export type Command = typeof commands.$inferSelect;
 /** Which workflow answers where: the bindings and the slash commands. Both are small, and are read from memory. */
 export interface Routing {
   bindings(): Promise<Binding[]>;
-  /** The channel's own binding, or else the platform's default. */
-  bindingFor(platform: string, channel: string): Promise<Binding | undefined>;
+  /** The channel's own binding, or else the platform's default. Only where the bot `isCalled` is a miss checked afresh. */
+  bindingFor(platform: string, channel: string, options?: { isCalled?: boolean }): Promise<Binding | undefined>;
   bind(binding: Omit<Binding, 'createdAt'>): Promise<Binding>;
   unbind(platform: string, channel: string): Promise<void>;
   commands(): Promise<Command[]>;
@@ -65,9 +65,14 @@ export function createRouting({ db: { orm }, bus }: { db: Database; bus: Bus }):
 
   return {
     bindings: async () => [...(await table()).bindings.values()],
-    async bindingFor(platform, channel) {
-      const all = (await table()).bindings;
-      return all.get(`${platform}:${channel}`) ?? all.get(`${platform}:${DEFAULT_CHANNEL}`);
+    async bindingFor(platform, channel, { isCalled = true } = {}) {
+      const find = ({ bindings: all }: Table): Binding | undefined =>
+        all.get(`${platform}:${channel}`) ?? all.get(`${platform}:${DEFAULT_CHANNEL}`);
+      const binding = find(await table());
+      if (binding || !isCalled) return binding;
+      // Another process may have made it a moment ago, and a message that is turned away is never answered.
+      forget();
+      return find(await table());
     },
     async bind({ platform, channel, workflow, ...settings }) {
       const write = orm

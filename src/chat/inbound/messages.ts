@@ -151,7 +151,7 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
     const shared = `${channel}:`;
     const before = [lines.get(own), thread ? undefined : lines.get(shared)];
     const routed = Promise.all(before).then(async () => {
-      const binding = await routing.bindingFor(platform, channel);
+      const binding = await routing.bindingFor(platform, channel, { isCalled: message.mentionsBot || !!isDirect });
       return { binding, place: replyPlace(message, binding) };
     });
     const stored = routed.then(({ binding, place }) => receive(message, binding, place));
