@@ -8,7 +8,9 @@ export const LIMITS = {
   jsonDepth: 64,
   /** Nodes in a workflow */
   nodes: 1000,
-  /** One step's result */
+  /** JSON values in a workflow file, at any depth */
+  workflowValues: 100_000,
+  /** One step's result, and one template once it is filled in */
   valueBytes: 16 * MB,
   /** All the steps that a run makes between two waits */
   journalBytes: 256 * MB,

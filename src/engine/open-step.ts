@@ -1,6 +1,6 @@
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
-import { isDeeperThan, type Json } from '../support/json.ts';
+import { isDeeperThan, type Json, lengthUpTo } from '../support/json.ts';
 import type { RetrySettings } from '../workflow/format.ts';
 import { type Execution, StepFailure } from './execution.ts';
 import { forever } from './journal.ts';
@@ -18,7 +18,7 @@ function sizeOf(value: Json | undefined): number {
   if (typeof value !== 'object') return 0;
   if (isDeeperThan(value, VALUE_DEPTH))
     throw new StepError('fatal', `The value is nested more than ${VALUE_DEPTH} levels deep. Flatten it.`);
-  return JSON.stringify(value).length;
+  return lengthUpTo(value, LIMITS.valueBytes);
 }
 
 /** A step while its code runs. What it sends is held until it ends, so that it commits together with the result. */

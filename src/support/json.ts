@@ -25,6 +25,26 @@ export function isDeeperThan(value: unknown, limit: number): boolean {
   return limit === 0 || Object.values(value).some((item) => isDeeperThan(item, limit - 1));
 }
 
+/** Adds up `weigh` over a value and all that it holds, but only until the sum has passed `limit`. */
+function sumUpTo(value: unknown, limit: number, weigh: (part: unknown, key: string) => number, key = ''): number {
+  let sum = weigh(value, key);
+  if (Array.isArray(value)) {
+    for (let n = 0; n < value.length && sum <= limit; n++) sum += sumUpTo(value[n], limit - sum, weigh);
+  } else if (isObject(value)) {
+    for (const name in value) if (sum <= limit) sum += sumUpTo(value[name], limit - sum, weigh, name);
+  }
+  return sum;
+}
+
+export function hasMoreValuesThan(value: unknown, limit: number): boolean {
+  return sumUpTo(value, limit, () => 1) > limit;
+}
+
+/** About the length of the value as JSON, without building that text: parts that are shared could make it vast. */
+export function lengthUpTo(value: unknown, limit: number): number {
+  return sumUpTo(value, limit, (part, key) => key.length + (typeof part === 'string' ? part.length + 3 : 4));
+}
+
 export function isEmpty(value: Json): boolean {
   if (typeof value === 'string') return value.trim() === '';
   return value === null || (typeof value === 'object' && Object.keys(value).length === 0);

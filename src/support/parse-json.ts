@@ -1,7 +1,7 @@
 import { LIMITS } from '../limits.ts';
 import { decodeText } from './decode-text.ts';
 import { messageOf, Refusal } from './errors.ts';
-import { isDeeperThan, type Json } from './json.ts';
+import type { Json } from './json.ts';
 
 function placeOf(message: string, text: string): string {
   const position = /at position (\d+)$/.exec(message)?.[1];
@@ -10,12 +10,27 @@ function placeOf(message: string, text: string): string {
   return ` (line ${lines.length} column ${(lines.at(-1)?.length ?? 0) + 1})`;
 }
 
+/** Judged from the text, because parsing millions of nested brackets takes seconds and hundreds of megabytes. */
+function isTooDeep(text: string): boolean {
+  let depth = 0;
+  let isQuoted = false;
+  for (let at = 0; at < text.length && depth <= LIMITS.jsonDepth; at++) {
+    const character = text[at];
+    if (character === '"') isQuoted = !isQuoted;
+    else if (isQuoted) at += character === '\\' ? 1 : 0;
+    else if (character === '[' || character === '{') depth++;
+    else if (character === ']' || character === '}') depth--;
+  }
+  return depth > LIMITS.jsonDepth;
+}
+
 /** Reads a request's body or a file as JSON. `what` names it in errors. */
 export function parseJson(bytes: Uint8Array, what: string): Json {
   const text = decodeText(bytes, what);
-  let value: Json;
+  if (isTooDeep(text))
+    throw new Refusal('invalid', `${what} is nested more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
   try {
-    value = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     const message = messageOf(error);
     throw new Refusal(
@@ -23,7 +38,4 @@ export function parseJson(bytes: Uint8Array, what: string): Json {
       `${what} is not valid JSON: ${message}${placeOf(message, text)}. JSON has double quotes, and no comments or trailing commas.`,
     );
   }
-  if (isDeeperThan(value, LIMITS.jsonDepth))
-    throw new Refusal('invalid', `${what} is nested more than ${LIMITS.jsonDepth} levels deep. Flatten it.`);
-  return value;
 }

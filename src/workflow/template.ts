@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
-import { isObject, type Json, mapStrings, toText } from '../support/json.ts';
+import { isObject, type Json, lengthUpTo, mapStrings, toText } from '../support/json.ts';
 import { type Part, type Path, type Placeholder, parseTemplate, pathText } from './parse-template.ts';
 
 /** Gives the value of a root name, or undefined where it has none. */
@@ -70,15 +71,28 @@ export function solePlaceholder(template: unknown): Placeholder | undefined {
   return second === undefined && typeof first === 'object' ? first : undefined;
 }
 
+function checkLength(length: number): void {
+  if (length <= LIMITS.valueBytes) return;
+  const size = `larger than ${LIMITS.valueBytes / 2 ** 20} MB`;
+  throw new StepError('fatal', `A template is ${size} once it is filled in. Insert only the parts that are needed.`);
+}
+
 export function renderText(template: string, scope: Scope): string {
   let text = '';
-  for (const part of templateParts(template)) text += typeof part === 'string' ? part : toText(evaluate(part, scope));
+  for (const part of templateParts(template)) {
+    text += typeof part === 'string' ? part : toText(evaluate(part, scope));
+    checkLength(text.length);
+  }
   return text;
 }
 
 export function render(template: Json, scope: Scope): Json {
+  let length = 0;
   return mapStrings(template, (text) => {
     const sole = solePlaceholder(text);
-    return sole ? evaluate(sole, scope) : renderText(text, scope);
+    const value = sole ? evaluate(sole, scope) : renderText(text, scope);
+    if (text !== template) length += lengthUpTo(value, LIMITS.valueBytes);
+    checkLength(length);
+    return value;
   });
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from '../limits.ts';
-import { isDeeperThan, isObject } from '../support/json.ts';
+import { hasMoreValuesThan, isDeeperThan, isObject } from '../support/json.ts';
 import { checkEdges, checkFlow } from './check-graph.ts';
 import { checkTemplates } from './check-templates.ts';
 import { parseOrExplain, pathLabel } from './explain.ts';
@@ -75,6 +75,12 @@ export function validateWorkflow<Spec extends NodeSpec>(file: unknown, catalog: 
 
   if (isDeeperThan(file, LIMITS.jsonDepth)) {
     errors.push({ path: [], message: `is nested more than ${LIMITS.jsonDepth} levels deep. Flatten it.` });
+    return result(false);
+  }
+  // The schemas describe every wrong value, which takes far more memory than the value.
+  if (hasMoreValuesThan(file, LIMITS.workflowValues)) {
+    const message = `holds more than ${LIMITS.workflowValues} values. Split it, or fetch its data when it runs.`;
+    errors.push({ path: [], message });
     return result(false);
   }
   const shape = parseOrExplain(workflowSchema, file);
