@@ -31,12 +31,12 @@ function isListening(port: number): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-/** Runs Node with only the variables given, and resolves once it listens on `env.PORT`. */
+/** Runs Node with only the variables given, and resolves once it listens on `env.PORT`. `BENCH_LOG=1` shows its log. */
 export async function startNode(args: string[], env: Env, cwd = packagePath()): Promise<Child> {
   const child = spawn(process.execPath, args, {
     cwd,
     env: { PATH: process.env.PATH, NODE_ENV: 'production', ...env },
-    stdio: ['ignore', 'ignore', 'inherit'],
+    stdio: ['ignore', process.env.BENCH_LOG ? 'inherit' : 'ignore', 'inherit'],
   });
   const kill = (): boolean => child.kill('SIGKILL');
   process.setMaxListeners(0).on('exit', kill);

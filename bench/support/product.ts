@@ -27,11 +27,11 @@ export function scratchFolder(): string {
 }
 
 /** The built command with default settings besides `env`. `BENCH_NODE_OPTIONS=--cpu-prof …` profiles it. */
-export async function startProduct(env: Env, args: string[] = []): Promise<Product> {
+export async function startProduct(env: Env, args: string[] = [], command = COMMAND): Promise<Product> {
   const port = Number(env.PORT ?? (await freePort()));
   const folder = scratchFolder();
   const child = await startNode(
-    [...(process.env.BENCH_NODE_OPTIONS?.split(' ') ?? []), COMMAND, 'start', ...args],
+    [...(process.env.BENCH_NODE_OPTIONS?.split(' ') ?? []), command, 'start', ...args],
     {
       PORT: String(port),
       THREADLOOM_ADMIN_TOKEN: TOKEN,

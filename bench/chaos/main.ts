@@ -1,0 +1,66 @@
+import { randomInt } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import { printTable } from '../support/measure.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { KINDS } from './check.ts';
+import { measureRecovery, outlastLongCall } from './recovery.ts';
+import { buildWithout, SAFEGUARDS } from './safeguards.ts';
+import { runTrial, type TrialOptions } from './trial.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { seed: { type: 'string' }, only: { type: 'string' } },
+});
+const seed = values.seed ? Number(values.seed) : randomInt(1_000_000);
+const only = values.only ? new RegExp(values.only) : undefined;
+
+async function trial(title: string, options: Omit<TrialOptions, 'seed'>): Promise<boolean> {
+  const { findings, faults, late, calls, votes } = await runTrial({ seed, ...options, only: only ?? options.only });
+  printTable(
+    `${title}: ${options.messages} messages in ${options.threads} threads, ${calls} model and tool calls, ${votes} votes`,
+    [...faults].sort().map(([fault, times]) => ({ fault, times: String(times) })),
+  );
+  printTable('Findings', [Object.fromEntries(KINDS.map((kind) => [kind, String(findings[kind].length)]))]);
+  console.log(`\nCalls that were under way at a freeze and arrived after it, unused: ${late}`);
+  for (const kind of KINDS) for (const finding of findings[kind].slice(0, 10)) console.log(`${kind}: ${finding}`);
+  return KINDS.every((kind) => findings[kind].length === 0);
+}
+
+/** The same small trial must pass on the whole build, and fail in the expected way on each build that lacks a safeguard. */
+async function removeSafeguards(): Promise<boolean> {
+  const size = { messages: 600, threads: 40, seconds: 15, patienceSeconds: 15 };
+  const options = { ...size, postgres, only: /every process|lost answers/ };
+  const commands = SAFEGUARDS.map(buildWithout);
+  const isSound = await trial('With every safeguard', options);
+  const rows = [];
+  for (const [n, { name, prevents }] of SAFEGUARDS.entries()) {
+    const { findings } = await runTrial({ ...options, seed, command: commands[n] });
+    rows.push({ without: name, expected: prevents, found: findings[prevents].length });
+  }
+  printTable('Safeguards removed', rows);
+  return isSound && rows.every(({ found }) => found > 0);
+}
+
+const MODES: Record<string, () => Promise<boolean>> = {
+  full: () => trial('PostgreSQL', { postgres, messages: 10_000, threads: 500, seconds: 240 }),
+  short: () => trial('PostgreSQL', { postgres, messages: 600, threads: 60, seconds: 55 }),
+  embedded: () => trial('Embedded database', { messages: 200, threads: 20, seconds: 20, only: /kill/ }),
+  safeguards: removeSafeguards,
+  recovery: () => measureRecovery(postgres),
+  'long-call': () => outlastLongCall(postgres),
+};
+
+const modes = positionals.length > 0 ? positionals : ['full'];
+if (modes.some((mode) => !MODES[mode]) || !Number.isInteger(seed)) {
+  console.error(`Usage: npm run chaos -- [${Object.keys(MODES).join('|')}]… [--seed N] [--only FAULT-PATTERN]`);
+  process.exit(1);
+}
+// Ending by `exit` stops the servers that were started.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+console.log(`Seed ${seed}`);
+const postgres = await startPostgres();
+let passed = true;
+for (const mode of modes) passed = Boolean(await MODES[mode]?.()) && passed;
+console.log(passed ? '\nPassed' : `\nFAILED with seed ${seed}`);
+process.exit(passed ? 0 : 1);

@@ -1,0 +1,73 @@
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packagePath } from '../../src/support/paths.ts';
+import { scratchFolder } from '../support/product.ts';
+import type { Kind } from './check.ts';
+
+export interface Safeguard {
+  name: string;
+  /** What the checker must find without it. */
+  prevents: Kind;
+  /** Its code in the built bundle, and what takes its place. */
+  code: RegExp;
+  instead: string;
+}
+
+export const SAFEGUARDS: Safeguard[] = [
+  {
+    name: 'store, then acknowledge',
+    prevents: 'lost',
+    code: /await storeEvent\(/,
+    instead: 'await incoming.ack(); $&',
+  },
+  {
+    name: 'one run for each message',
+    prevents: 'duplicated',
+    code: /request\d*\.dedupeKey \? dedupeHash/,
+    instead: 'false ? dedupeHash',
+  },
+  {
+    name: 'look for a post before repeating it',
+    prevents: 'duplicated',
+    code: /if \(unsure\) await adoptLostMessage/,
+    instead: 'if (false) await adoptLostMessage',
+  },
+  {
+    name: "a thread's oldest run goes first",
+    prevents: 'out of order',
+    code: /r\.seq = \(select min\(seq\)/,
+    instead: 'r.seq >= (select min(seq)',
+  },
+  {
+    name: 'resume from the journal',
+    prevents: 'finished steps repeated',
+    code: /claimed\.journal\?\.flat\(\)/,
+    instead: '(claimed.crashes > 0 ? [] : $&)',
+  },
+  {
+    name: "take over a dead process's runs",
+    prevents: 'runs stuck',
+    code: /else not exists \(select from workers where workers\.id = owner\)/,
+    instead: 'else false',
+  },
+  {
+    name: 'one vote for each person',
+    prevents: 'decisions miscounted',
+    code: /approval\d*\.votes\.some\(\(vote\d*\) => vote\d*\.id === member\.id\)/,
+    instead: 'false',
+  },
+];
+
+/** Copies the built package, cuts the safeguard out of the copy, and gives the copy's command. */
+export function buildWithout({ name, code, instead }: Safeguard): string {
+  const folder = scratchFolder();
+  for (const part of ['dist', 'package.json']) cpSync(packagePath(part), join(folder, part), { recursive: true });
+  for (const part of ['node_modules', 'migrations', 'examples']) symlinkSync(packagePath(part), join(folder, part));
+  const holders = readdirSync(join(folder, 'dist'))
+    .filter((file) => file.endsWith('.js'))
+    .map((file) => join(folder, 'dist', file))
+    .filter((file) => code.test(readFileSync(file, 'utf8')));
+  if (holders.length === 0) throw new Error(`The code of "${name}" has changed: ${code} is not in dist.`);
+  for (const file of holders) writeFileSync(file, readFileSync(file, 'utf8').replace(code, instead));
+  return join(folder, 'dist', 'cli.js');
+}
