@@ -6,6 +6,9 @@ import { type Bus, topic } from './bus.ts';
 /** A process was struck from `workers`: what it owned can be taken over now. */
 export const WORKER_GONE = topic('worker-gone');
 
+/** The process with this id finds that it was struck, and is about to list itself again. What it owned is lost. */
+export const WORKER_BACK = topic<number>('worker-back');
+
 export interface Presence {
   /** This process's row in `workers`. Store it as `owner`; an owner that is not in `workers` is dead. */
   id: number;
@@ -62,6 +65,7 @@ export async function joinCluster({ db, bus, log }: { db: Database; bus: Bus; lo
     suspects = new Map(seen.absent.map((peer) => [peer, earlier.get(peer) ?? now]));
     bus.setPeers(seen.peers > seen.struck);
     if (seen.struck > 0) bus.publish(WORKER_GONE, null);
+    if (!seen.listed) bus.publish(WORKER_BACK, id);
     if (seen.listed && Date.now() - beatAt < BEAT_MS) return;
     await db.session(statement`insert into workers (id) values (${id}) on conflict (id) do update set beat_at = now()`);
     beatAt = Date.now();

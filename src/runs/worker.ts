@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GAP } from '../cluster/bus.ts';
-import { type Presence, WORKER_GONE } from '../cluster/presence.ts';
+import { type Presence, WORKER_BACK, WORKER_GONE } from '../cluster/presence.ts';
 import { type Database, isLostRace, type Statement } from '../db/database.ts';
 import { startRoutine } from '../support/routine.ts';
 import { createCheckpoints } from './checkpoint.ts';
@@ -109,7 +109,11 @@ export function startWorker(options: WorkerOptions): Worker {
     sweptAt = 0;
     loop.wake();
   };
+  const abandonAll = (): void => {
+    for (const performance of active.values()) performance.abandon();
+  };
   const listeners = [
+    bus.on(WORKER_BACK, (id) => id === presence.id && abandonAll()),
     bus.on(JOBS_READY, loop.wake),
     bus.on(WORKER_GONE, sweepNow),
     bus.on(GAP, sweepNow),
@@ -125,7 +129,7 @@ export function startWorker(options: WorkerOptions): Worker {
       await turn;
       const drained = Promise.all([...active.values()].map(({ done }) => done));
       await Promise.race([drained, sleep(drainMs, null, { ref: false })]);
-      for (const performance of active.values()) performance.abandon();
+      abandonAll();
       for (const stopListening of listeners) stopListening();
       await sweep([]).catch(() => {});
     },

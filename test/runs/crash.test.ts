@@ -127,35 +127,31 @@ describe.runIf(serverUrl)('several processes', () => {
     expect(prompts()).toEqual(['a x', 'b x', 'b x', 'c x']);
   });
 
-  test('a frozen process is replaced, and changes nothing when it wakes', async () => {
+  test('a frozen process is replaced, and when it wakes it changes nothing, calls nothing and hangs up', async () => {
     const frozen = await start();
     let release;
-    model.script('first', () => new Promise((resolve) => (release = resolve)));
-    const run = await frozen.start(await frozen.publish(threeCalls), 'x');
-    await expect.poll(prompts).toHaveLength(2);
-    const second = await start();
+    const held = { 'b x': new Promise((resolve) => (release = resolve)), 'a hung': never() };
+    model.respond = ({ prompt }) => {
+      if (prompts().filter((each) => each === prompt).length > 1) return `Echo: ${prompt}`;
+      return prompt === 'a later' ? { status: 429, headers: { 'retry-after': '4' } } : (held[prompt] ?? 'first');
+    };
+    await frozen.publish(threeCalls, 'three');
+    const runs = [await frozen.start('three', 'x'), await frozen.start('three', 'hung')];
+    await expect.poll(prompts).toHaveLength(3);
+    runs.push(await frozen.start('three', 'later'));
+    await expect.poll(async () => (await frozen.get(`/api/runs/${runs[2].id}`)).steps[1]?.failures).toHaveLength(1);
     frozen.child.kill('SIGSTOP');
     release('stale');
-    expect((await second.rest(run.id)).status).toBe('completed');
-    frozen.child.kill('SIGCONT');
-    expect((await frozen.run(chain([]))).status).toBe('completed');
-    expect((await frozen.rest(run.id)).steps[2].output).toBe('Echo: b x');
-    expect(prompts()).toEqual(['a x', 'b x', 'b x', 'c x']);
-  });
-
-  test('a process that freezes during a back-off does not make its call when it wakes', async () => {
-    const [frozen, api] = await Promise.all([start(), start(['--role', 'api'])]);
-    model.script({ status: 429, headers: { 'retry-after': '4' } });
-    const run = await api.start(await api.publish(threeCalls), 'x');
-    await expect.poll(async () => (await api.get(`/api/runs/${run.id}`)).steps[1]?.failures).toHaveLength(1);
-    frozen.child.kill('SIGSTOP');
     const second = await start();
-    expect((await second.rest(run.id)).status).toBe('completed');
-    await second.kill();
+    for (const { id } of runs) expect((await second.rest(id)).status).toBe('completed');
     const before = prompts();
+
     frozen.child.kill('SIGCONT');
-    await frozen.run(threeCalls, 'y');
-    expect(prompts()).toEqual([...before, 'a y', 'b y', 'c y']);
+    await expect.poll(() => model.requests.find(({ prompt }) => prompt === 'a hung').aborted).toBe(true);
+    expect((await frozen.run(chain([]))).status).toBe('completed');
+    expect((await frozen.rest(runs[0].id)).steps[2].output).toBe('Echo: b x');
+    expect(before.filter((prompt) => prompt.endsWith(' x'))).toEqual(['a x', 'b x', 'b x', 'c x']);
+    expect(prompts()).toEqual(before);
   });
 
   test('cancellation and publishing cross processes', async () => {
