@@ -35,6 +35,20 @@ function overrideOf({ publish, override: reason, by }: PushOptions): { reason: s
   }
 }
 
+/** Saved tests run against the published versions of the workflows that they call, so those go first. */
+function calledFirst(files: string[]): string[] {
+  const [seen, ordered] = [new Set<string>(), [] as string[]];
+  function visit(file: string): void {
+    if (seen.has(file)) return;
+    seen.add(file);
+    const text = JSON.stringify(readJsonFile(file));
+    for (const other of files) if (text.includes(`"workflow":"${slugFromName(other)}"`)) visit(other);
+    ordered.push(file);
+  }
+  for (const file of files) visit(file);
+  return ordered;
+}
+
 export async function push(paths: string[], options: PushOptions): Promise<void> {
   // A pattern such as *.json names the test files too, and each goes up with its workflow.
   const files = [...new Set(paths.map(workflowFileOf))];
@@ -42,7 +56,7 @@ export async function push(paths: string[], options: PushOptions): Promise<void>
   if (options.slug && files.length > 1)
     throw new Refusal('invalid', '--slug names one workflow. Push the files one at a time.');
   const client = connect();
-  for (const file of files) {
+  for (const file of calledFirst(files)) {
     const slug = options.slug ?? slugOf(file);
     const path = `/api/workflows/${encodeURIComponent(slug)}`;
     const tests = existsSync(testFileOf(file)) ? await readTestFile(testFileOf(file)) : undefined;

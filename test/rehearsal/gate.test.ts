@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { packagePath } from '../../src/support/paths.ts';
 import { chain, graph } from '../support/app.ts';
 import { answer } from '../support/web-server.ts';
 import { startStage } from './harness.ts';
@@ -81,6 +82,12 @@ test('push uploads the tests beside a workflow, and keeps those that were added 
   ]);
   await app.delete(`/api/workflows/greeter/tests/${encodeURIComponent('a/b?')}`);
   expect((await app.get('/api/workflows/greeter/tests')).items).toMatchObject([{ name: 'new', source: 'file' }]);
+});
+
+test('all the examples are published by one push, called workflows first', async () => {
+  const files = readdirSync(packagePath('examples')).map((name) => packagePath('examples', name));
+  expect(await command('push', ...files, '--publish')).toMatchObject({ code: 0, stderr: '' });
+  expect((await app.get('/api/workflows/release-announcement')).publishedVersion).toBe(1);
 });
 
 test('an API key cannot record, replay or change tests', async () => {
