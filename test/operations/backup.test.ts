@@ -112,7 +112,7 @@ test('bad files and keys are refused without harm, and then a restore brings eve
             .sort(),
     ]);
   expect(comparable(join(target.dataDir, 'again.backup'))).toEqual(comparable(file));
-  expect(rowsIn(readFileSync(file)).knowledge_vectors_1_1).toHaveLength(1);
+  expect(rowsIn(readFileSync(file)).knowledge_vectors_1_2).toHaveLength(1);
 
   const app = await startTestApp({ ...target.env, ...key, ...model.env });
   try {
@@ -143,7 +143,7 @@ test('a lost key costs only the secrets, and a server without pgvector only the 
   // A type of that name keeps the extension from being installed.
   await onStorage(target, 'create type vector as ()');
   const { code, stdout } = await target.restore(file, {}, '--without-secrets');
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/knowledge_vectors_1_1: .*no pgvector.*Left out secrets/s)]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/knowledge_vectors_1_2: .*no pgvector.*Left out secrets/s)]);
   const app = await startTestApp({ ...target.env, ...model.env });
   try {
     expect((await app.get('/api/secrets')).items).toEqual([]);
