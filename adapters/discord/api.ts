@@ -66,6 +66,12 @@ export function ignoring(...codes: number[]): (error: unknown) => undefined {
   };
 }
 
+/** For `catch`, on a look-up that can be done without: turns an error that no retry would mend into `undefined`. */
+export function unlessPassing(error: unknown): undefined {
+  if (!(error instanceof DiscordError)) throw error;
+  return undefined;
+}
+
 // The library's errors carry the request's body and address, so none is kept as a cause: a log would show them.
 function toChatError(error: unknown): ChatError {
   if (error instanceof RateLimitError) {

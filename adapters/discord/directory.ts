@@ -20,7 +20,10 @@ export type ChannelFacts = {
   parent_id?: string | null;
 };
 
-const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
+/** The place of an event, from what the event says of its channel and guild. */
+export type Locate = (channel: Partial<ChannelFacts> & { id: string }, guild: string | undefined) => Promise<Place>;
+
+export const THREADS = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
 
 export function placeOf({ id, type, guild_id, parent_id }: ChannelFacts): Place {
   if (!guild_id) return { space: DIRECT, channel: id, isDirect: true };

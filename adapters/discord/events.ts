@@ -11,7 +11,7 @@ import type { ChatHost } from '../../src/chat/adapter.ts';
 import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
-import { type ChannelFacts, type Directory, placeOf } from './directory.ts';
+import { type ChannelFacts, type Directory, type Locate, placeOf, THREADS } from './directory.ts';
 import { findGaps } from './gaps.ts';
 import type { Relay } from './gateway.ts';
 import { createInbox } from './inbox.ts';
@@ -29,18 +29,26 @@ interface EventOptions {
 
 /** Passes a client's events to the host. It reads Discord's own payloads, which history also returns. */
 export function relayEvents({ api, directory, host, log, client, signal }: EventOptions): Relay {
-  async function channelFacts(id: string, isDirect: boolean): Promise<ChannelFacts> {
-    if (isDirect) return { id, type: ChannelType.DM };
+  /** `told` is what the event itself says of its channel. Where that is enough, nothing is looked up. */
+  async function channelFacts({ type, ...told }: Partial<ChannelFacts> & { id: string }): Promise<ChannelFacts> {
+    const { id, guild_id, parent_id } = told;
+    if (type === ChannelType.DM) return { id, type };
+    if (type !== undefined && guild_id && (parent_id || !THREADS.includes(type))) return { ...told, type };
     const known = client.channels.cache.get(id);
     // An unknown thread is looked up, since it is bound by its parent.
     if (!known || known.isDMBased() || (known.isThread() && !known.parentId)) return directory.channel(id);
     return { id, type: known.type, guild_id: known.guildId, parent_id: known.parentId };
   }
-  const locate = async (channel: string, guild: string | undefined) => placeOf(await channelFacts(channel, !guild));
+  const locate: Locate = async (channel, guild_id) =>
+    placeOf(await channelFacts(guild_id ? { ...channel, guild_id } : { ...channel, type: ChannelType.DM }));
 
   async function store(message: RawMessage & { channel_type?: ChannelType }): Promise<void> {
     if (!isFromPerson(message)) return;
-    const channel = await channelFacts(message.channel_id, message.channel_type === ChannelType.DM);
+    const channel = await channelFacts({
+      id: message.channel_id,
+      type: message.channel_type,
+      guild_id: message.guild_id,
+    });
     const botId = await api.botId();
     const roles = client.guilds.cache.get(channel.guild_id ?? '')?.roles;
     const incoming = toIncoming(message, {
@@ -59,7 +67,7 @@ export function relayEvents({ api, directory, host, log, client, signal }: Event
   async function onReaction(event: GatewayMessageReactionRemoveDispatchData, removed: boolean): Promise<void> {
     if (!event.emoji.name?.startsWith('👎')) return;
     try {
-      const place = await locate(event.channel_id, event.guild_id);
+      const place = await locate({ id: event.channel_id }, event.guild_id);
       await host.onThumbsDown({ place, messageId: event.message_id, person: { id: event.user_id }, removed });
     } catch (error) {
       log.warn({ message: event.message_id, cause: rootCause(error) }, 'A Discord reaction could not be stored');

@@ -14,6 +14,8 @@ export type Gap = { channel: string; parent?: string; after: string };
 const CHANNELS_AT_ONCE = 3;
 /** So that a message which can never be stored does not silence its channel for good. */
 const GIVE_UP_AFTER_MS = 30_000;
+/** After this, about 6 s, new messages are answered ahead of the missed ones rather than not at all. */
+const STALLED_AFTER_FAILURES = 7;
 
 interface InboxOptions {
   api: Api;
@@ -74,6 +76,21 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
   const pass = (message: RawMessage): Promise<void> =>
     persist({ channel: message.channel_id, message: message.id }, () => store(message));
 
+  async function readBack({ channel, after: first }: Gap, onStalled: () => void): Promise<void> {
+    for (let after: string | undefined = first; after; ) {
+      const from: string = after;
+      let failures = 0;
+      const read = (): Promise<RawMessage[]> =>
+        pageAfter(api, channel, from).catch((error: ChatError) => {
+          if (error.kind === 'transient' && ++failures === STALLED_AFTER_FAILURES) onStalled();
+          throw error;
+        });
+      const page = (await persist({ channel }, read)) ?? [];
+      for (const message of page) await pass(message);
+      after = page[PAGE_SIZE - 1]?.id;
+    }
+  }
+
   async function fill(channel: string): Promise<void> {
     const gap = gaps.get(channel);
     if (!gap) return;
@@ -81,15 +98,14 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
     // The message that a thread is on comes before those in the thread.
     if (gap.parent) void fill(gap.parent);
     const parentFilled = gap.parent && lanes.get(gap.parent);
+    let reading: Promise<void> | undefined;
     await enqueue(channel, async () => {
       await parentFilled;
-      for (let after: string | undefined = gap.after; after; ) {
-        const from: string = after;
-        const page = (await persist({ channel }, () => pageAfter(api, channel, from))) ?? [];
-        for (const message of page) await pass(message);
-        after = page[PAGE_SIZE - 1]?.id;
-      }
+      await new Promise<void>((letLiveOnesPass) => {
+        reading = extend(`history:${channel}:${gap.after}`, readBack(gap, letLiveOnesPass)).then(letLiveOnesPass);
+      });
     });
+    await reading;
   }
 
   return {

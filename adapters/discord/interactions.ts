@@ -11,10 +11,11 @@ import {
   Routes,
 } from 'discord.js';
 import { LRUCache } from 'lru-cache';
-import type { Answer, ChatHost, CommandCall, Form, Place } from '../../src/chat/adapter.ts';
+import type { Answer, ChatHost, CommandCall, Form } from '../../src/chat/adapter.ts';
 import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
 import type { Api } from './api.ts';
+import type { Locate } from './directory.ts';
 import { toPerson } from './incoming.ts';
 import { buttonRows, modalBody, shorten } from './payloads.ts';
 import { escapeText } from './render.ts';
@@ -57,7 +58,7 @@ interface InteractionOptions {
   api: Api;
   host: ChatHost;
   log: Log;
-  locate(channel: string, guild: string | undefined): Promise<Place>;
+  locate: Locate;
 }
 
 /** Returns the handler of clicks, forms and commands. It answers each within Discord's 3 s, and never rejects. */
@@ -87,7 +88,12 @@ export function createInteractions({
   async function ask(interaction: APIInteraction): Promise<Answer> {
     const { id, guild_id, member, user = member?.user, channel_id = interaction.channel?.id } = interaction;
     if (!user || !channel_id) return { kind: 'none' };
-    const origin = { person: toPerson(user, member, guild_id), place: await locate(channel_id, guild_id) };
+    const place = await locate({ ...interaction.channel, id: channel_id }, guild_id).catch((error) => {
+      // A button names its request. The others must know a thread's parent, whose binding says who may do what.
+      if (interaction.type !== InteractionType.MessageComponent) throw error;
+      return { space: guild_id, channel: channel_id };
+    });
+    const origin = { person: toPerson(user, member, guild_id), place };
     switch (interaction.type) {
       case InteractionType.MessageComponent: {
         const action = interaction.data.custom_id;

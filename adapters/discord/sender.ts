@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type APIMessage, type RESTPostAPIChannelMessageJSONBody, Routes, ThreadAutoArchiveDuration } from 'discord.js';
 import { LRUCache } from 'lru-cache';
 import { ChatError, type Outgoing, type Place, type Sender, type Sent } from '../../src/chat/adapter.ts';
-import { type Api, CODE, DiscordError, ignoring } from './api.ts';
+import { type Api, CODE, DiscordError, ignoring, unlessPassing } from './api.ts';
 import { idBefore, PAGE_SIZE, pageAfter } from './history.ts';
 import { messageBody, shorten } from './payloads.ts';
 
@@ -52,7 +52,7 @@ export function createSender(api: Api): Sender {
         error instanceof DiscordError && (error.kind === 'refused' || error.code === CODE.missingPermissions);
       if (!isForbidden) throw error;
       // An answer in the channel is better than none.
-      const thread = await api.call('get', Routes.channel(message)).catch(ignoring(CODE.unknownChannel));
+      const thread = await api.call('get', Routes.channel(message)).catch(unlessPassing);
       return thread ? message : channel;
     }
   }

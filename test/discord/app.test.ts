@@ -158,6 +158,40 @@ test('with Message Content off, the setting is named, and mentions, direct messa
   expect((await app.request('GET', '/readyz')).status).toBe(200);
 });
 
+test('where Discord answers every look-up with a 404, commands are registered and an approval goes through', async () => {
+  onTestFinished(() => {
+    discord.settings.failing = undefined;
+  });
+  discord.settings.failing = { requests: /^GET (?!\/gateway)|\/(typing|threads)$/, status: 404 };
+  const workflow = await app.publish(chain([{ id: 'check', type: 'approval' }]));
+  await app.put('/api/commands/sparse', { workflow, description: 'Ask' });
+  await expect.poll(() => discord.commands().map(({ name }) => name)).toContain('sparse');
+  const { ada, channel, ask } = await scene(workflow);
+  await ask('rent');
+  await expect.poll(textsAt(channel)).toHaveLength(1);
+  await discord.click(ada, discord.botMessages(channel)[0], 'Approve');
+  await expect.poll(textsAt(channel)).toEqual([expect.stringContaining('Approved by'), 'rent']);
+});
+
+test('while history keeps failing, new messages are answered, and the missed ones once it is back', async () => {
+  const { ada } = await scene();
+  const direct = discord.directChannel(ada);
+  await discord.say(ada, direct, 'one');
+  await expect.poll(textsAt(direct)).toHaveLength(1);
+  onTestFinished(() => {
+    discord.settings.failing = undefined;
+  });
+  await app.restart({}, async () => {
+    discord.settings.failing = { requests: new RegExp(`^GET /channels/${direct.channel}/messages$`), status: 500 };
+    await discord.say(ada, direct, 'missed');
+  });
+  await discord.connected();
+  await discord.say(ada, direct, 'live');
+  await expect.poll(textsAt(direct), { timeout: 40_000 }).toEqual(['You said: one', 'You said: live']);
+  discord.settings.failing = undefined;
+  await expect.poll(() => textsAt(direct)().slice(2), { timeout: 20_000 }).toEqual(['You said: missed']);
+}, 90_000);
+
 // Last, because it leaves the simulator's message ids ahead of the clock.
 test('a restart reads back only what came after the last heartbeat', async () => {
   const { ada, channel, ask } = await scene();

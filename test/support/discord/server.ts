@@ -77,6 +77,8 @@ export function createRestServer(world: World) {
     world.counts.requests++;
     const content = await readBody(request);
     const line = `${request.method} ${decodeURIComponent(url.pathname).replace(/^\/api\/v10(?=\/)/, '')}`;
+    const { failing } = world.settings;
+    if (failing?.requests.test(line)) throw new ApiError(failing.status, 0, `${failing.status}`);
     const route = table.find(({ pattern }) => pattern.test(line));
     if (!route) throw new ApiError(404, 0, '404: Not Found', true);
     const params = route.pattern.exec(line)?.slice(1) ?? [];

@@ -102,6 +102,8 @@ export function createWorld() {
     settings: {
       rateLimits: true,
       messageContent: true,
+      /** Requests, as `METHOD /path`, that get this status and nothing else. */
+      failing: undefined as { requests: RegExp; status: number } | undefined,
       sessionsLeft: 1000,
       sessionsResetMs: 86_400_000,
       gatewayUp: true,
