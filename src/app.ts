@@ -163,7 +163,7 @@ export async function startApp({
     const sessions = createSessions({ db, adminToken });
     const observation = await openObservation({ env, log });
     onStop(observation.close);
-    const hooks: CommitHook[] = [createChatHook(bus), observation.hook];
+    const hooks: CommitHook[] = [createChatHook({ bus, log, adapters }), observation.hook];
     const wakeUps = await openWakeUps({ db, queue, bus });
     const runs = createRuns({ mask: secrets.mask, db, bus, programs, wakeUps, hooks });
     const approvals = createApprovals({ db, bus, runs });

@@ -32,14 +32,16 @@ function richText(
   return { type: 'rich_text', elements: [{ type, elements } as types.RichTextBlockElement] };
 }
 
-/** A mention would notify, so people and groups are written by name. */
+/** A mention would notify, so people and groups are written by name. Anyone can take a name, so a person's id follows. */
 async function spanElement(span: Span, names: Names): Promise<types.RichTextElement> {
   if (typeof span === 'string') return { type: 'text', text: span };
   if ('time' in span) {
     const fallback = new Date(span.time).toUTCString();
     return { type: 'date', timestamp: Math.floor(span.time / 1000), format: '{date_short_pretty} {time}', fallback };
   }
-  return { type: 'text', text: 'user' in span ? await names(span.user) : `@${await names(span.group)}` };
+  if ('group' in span) return { type: 'text', text: `@${await names(span.group)}` };
+  const name = (await names(span.user)).replace(/\s+/g, ' ');
+  return { type: 'text', text: name === span.user ? name : `${name} (${span.user})` };
 }
 
 async function factElements(facts: Card['facts'], names: Names): Promise<types.RichTextElement[]> {

@@ -20,6 +20,8 @@ export interface SlackClient {
   web: webApi.WebClient;
   /** Makes the request once, and fails with a `ChatError`. */
   call<T>(request: (web: webApi.WebClient) => Promise<T>): Promise<T>;
+  /** As `call`, for a method that answers can do without: where a proxy does not serve it, it is `refused`. */
+  callOptional: SlackClient['call'];
   identity(): Promise<Identity>;
 }
 
@@ -52,6 +54,7 @@ const PASSING =
   /^(internal_error|fatal_error|service_unavailable|request_timeout|team_added_to_org|org_login_required)$/;
 const THROTTLED = /^(ratelimited|rate_limited|message_limit_exceeded)$/;
 const CLOSED = /^(channel_not_found|not_in_channel|is_archived|restricted_action.*|cannot_reply_to_message)$/;
+const NOT_SERVED = [404, 405, 501];
 
 /** Slack's own word for why it refused a request. */
 export function slackCode(error: unknown): string | undefined {
@@ -98,6 +101,13 @@ export function toChatError(cause: unknown): ChatError {
   return new ChatError('transient', `Slack could not be reached: ${messageOf(original)}`, { cause });
 }
 
+function toOptionalError(cause: unknown): ChatError {
+  if (!(cause instanceof WebAPIHTTPError && NOT_SERVED.includes(cause.statusCode))) return toChatError(cause);
+  return new ChatError('refused', `Slack's address does not serve this request (status ${cause.statusCode}).`, {
+    cause,
+  });
+}
+
 export function createClient(options: { botToken: string; apiUrl?: string }): SlackClient {
   // The outbox bounds what is in flight. A queue here would let slow channels hold up the others.
   const web = new WebClient(options.botToken, { ...clientOptions(options.apiUrl), maxRequestConcurrency: Infinity });
@@ -105,6 +115,8 @@ export function createClient(options: { botToken: string; apiUrl?: string }): Sl
 
   const call: SlackClient['call'] = (request) =>
     request(web).catch((error: unknown) => Promise.reject(toChatError(error)));
+  const callOptional: SlackClient['call'] = (request) =>
+    request(web).catch((error: unknown) => Promise.reject(toOptionalError(error)));
 
   async function identify(): Promise<Identity> {
     try {
@@ -123,5 +135,5 @@ export function createClient(options: { botToken: string; apiUrl?: string }): Sl
     }
   }
 
-  return { web, call, identity: () => (known ??= identify()) };
+  return { web, call, callOptional, identity: () => (known ??= identify()) };
 }

@@ -16,8 +16,8 @@ export async function* history(
   let cursor: string | undefined;
   do {
     const query = { channel, ...range, cursor, limit: 200, include_all_metadata: true };
-    const page = await client.call<webApi.ConversationsRepliesResponse | webApi.ConversationsHistoryResponse>((web) =>
-      thread ? web.conversations.replies({ ...query, ts: thread }) : web.conversations.history(query),
+    const page = await client.callOptional<webApi.ConversationsRepliesResponse | webApi.ConversationsHistoryResponse>(
+      (web) => (thread ? web.conversations.replies({ ...query, ts: thread }) : web.conversations.history(query)),
     );
     yield* (page.messages ?? []) as StoredMessage[];
     cursor = page.response_metadata?.next_cursor;

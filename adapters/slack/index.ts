@@ -17,8 +17,8 @@ const LIMITS: PlatformLimits = {
   formFields: 100,
   // 50 edits a minute.
   previewEveryMs: 1200,
-  // 20 streams a minute can be stopped.
-  previewsPerMinute: 20,
+  // Each ends in one of those edits. Slack allows 20 of them as streams, and the others are edited messages.
+  previewsPerMinute: 40,
   // A status lasts an hour, and a reaction until it is removed.
   workingEveryMs: 30 * 60_000,
 };

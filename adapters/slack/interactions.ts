@@ -5,7 +5,7 @@ import type { Log } from '../../src/support/log.ts';
 import { formView, textBody } from './blocks.ts';
 import { type SlackClient, slackCode } from './client.ts';
 import { personOf, placeOf } from './events.ts';
-import { escapeText } from './markup.ts';
+import { escapeText, toMrkdwn } from './markup.ts';
 
 /** Slack gives up on an interaction after 3 s, the network's share included. */
 const ACK_WITHIN_MS = 2200;
@@ -129,7 +129,7 @@ export function handleInteractions(app: App, { client, reader, host, log }: Inte
 
   app.command(/./, async ({ command, ack, respond }) => {
     const place = placeOf((await client.identity()).teamId ?? command.team_id, command.channel_id);
-    const reply = (text: string) => ({ response_type: 'ephemeral' as const, ...textBody(text) });
+    const reply = (text: string) => ({ response_type: 'ephemeral' as const, text: toMrkdwn(text) });
     await conclude({
       answer: runCommand(command, place),
       place,

@@ -28,6 +28,16 @@ export function escapeText(text: string): string {
   return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
+/**
+ * A short notice from `render`, for a command's reply: Slack's hooks answer a Markdown block with a 500. Its older markup
+ * has no backslash escapes, and reads angle brackets in code too.
+ */
+export function toMrkdwn(markdown: string): string {
+  return markdown.replace(/(`[^`]+`)|\\([!-/:-@[-`{-~])/g, (_, code?: string, escaped?: string) =>
+    escapeText(code ?? escaped ?? ''),
+  );
+}
+
 export function toPlainText(markup: string, botUserId: string, names = new Map<string, string>()): string {
   return markup
     .replace(new RegExp(`<@${botUserId}(?:\\|[^<>]*)?>[,:]?[ \\u00a0]?`, 'g'), '')

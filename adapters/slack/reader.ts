@@ -24,7 +24,7 @@ export function createReader({ client, names }: { client: SlackClient; names: Na
     max: 1000,
     ttl: 30_000,
     fetchMethod: async (usergroup) =>
-      (await client.call((web) => web.usergroups.users.list({ usergroup }))).users ?? [],
+      (await client.callOptional((web) => web.usergroups.users.list({ usergroup }))).users ?? [],
   });
 
   async function plainText(markup: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { ChatError, type Outgoing, type Place, type Sender, type Sent } from '../../src/chat/adapter.ts';
 import { type Body, cardBody, textBody, withoutMarkdown } from './blocks.ts';
 import { type SlackClient, slackCode } from './client.ts';
+import { createEditBudget } from './edit-budget.ts';
 import { findMessage, metadataFor } from './find.ts';
 import type { Names } from './names.ts';
 import { appendToStream, ENDED_STREAM, hasAddress, STOPPED_STREAM, startStream, stopStream } from './stream.ts';
@@ -20,13 +21,14 @@ async function withFallback<T>(body: Body, write: (body: Body) => Promise<T>): P
   try {
     return await write(body);
   } catch (error) {
-    if (!/^(invalid_blocks|msg_blocks_too_long)$/.test(slackCode(error) ?? '')) throw error;
+    if (!/^(invalid_blocks|msg_blocks_too_long|block_mismatch)$/.test(slackCode(error) ?? '')) throw error;
     return write(withoutMarkdown(body));
   }
 }
 
 export function createSender({ client, names }: { client: SlackClient; names: Names }): Sender {
-  const { call } = client;
+  const { call, callOptional } = client;
+  const edits = createEditBudget();
 
   async function send({ key, place, content }: Outgoing): Promise<Sent> {
     if (content.kind === 'file') return upload(place, content.name, content.bytes);
@@ -40,7 +42,7 @@ export function createSender({ client, names }: { client: SlackClient; names: Na
 
   async function upload({ channel, thread }: Place, name: string, bytes: Uint8Array): Promise<Sent> {
     const file = { channel_id: channel, file: Buffer.from(bytes), filename: name, title: name };
-    const { files } = await call((web) => web.filesUploadV2(thread ? { ...file, thread_ts: thread } : file));
+    const { files } = await callOptional((web) => web.filesUploadV2(thread ? { ...file, thread_ts: thread } : file));
     return { id: files[0]?.files?.[0]?.id ?? '' };
   }
 
@@ -49,13 +51,13 @@ export function createSender({ client, names }: { client: SlackClient; names: Na
     const body = content.kind === 'text' ? textBody(content.text) : await cardBody({ ...content, notify: [] }, names);
     const fields = { channel: place.channel, ts, metadata: metadataFor(key), parse: 'none' as const };
     await withFallback(body, ({ text, blocks }) =>
-      call((web) => web.chat.update({ ...fields, text: shorten(text), blocks })),
+      callOptional((web) => web.chat.update({ ...fields, text: shorten(text), blocks })),
     );
   }
 
   async function remove({ channel }: Place, sent: Sent): Promise<void> {
     if (sent.state) await stopStream(client, channel, sent);
-    await call((web) => web.chat.delete({ channel, ts: sent.id }));
+    await callOptional((web) => web.chat.delete({ channel, ts: sent.id }));
   }
 
   const cannotHold = (sent: Sent, { content }: Outgoing): boolean =>
@@ -88,23 +90,29 @@ export function createSender({ client, names }: { client: SlackClient; names: Na
     find: (message, search) => findMessage(client, message, search),
 
     async edit(sent, message) {
+      if (message.content.kind === 'card') edits.reserve();
       if (!(await rewrite(sent, message))) throw new ChatError('missing', 'The preview gives way to a new message.');
     },
 
     async preview(message, sent) {
       const text = message.content.kind === 'text' ? message.content.text : '';
-      if (!sent) return (await startStream(client, message, text)) ?? send(message);
-      const appended = cannotHold(sent, message)
-        ? undefined
-        : await appendToStream(client, message.place.channel, sent, text);
-      return appended ?? (await rewrite(sent, message)) ?? send(message);
+      if (!sent) {
+        edits.reserve();
+        return (await startStream(client, message, text)) ?? send(message);
+      }
+      if (!cannotHold(sent, message)) {
+        const appended = await appendToStream(client, message.place.channel, sent, text);
+        if (appended) return appended;
+        if (!edits.takeSpare()) return { id: sent.id, state: sent.state && ENDED_STREAM };
+      }
+      return (await rewrite(sent, message)) ?? send(message);
     },
 
     async showWorking({ channel, thread }, on, messageId) {
       if (thread) {
         const session = { channel_id: channel, thread_ts: thread, status: on ? 'processing' : 'active' };
         try {
-          await call((web) => web.agents.sessions.setStatus(session));
+          await callOptional((web) => web.agents.sessions.setStatus(session));
           return;
         } catch (error) {
           if (!isKind(error, 'refused')) throw error;

@@ -9,6 +9,8 @@ import { type SlackClient, slackCode, toChatError } from './client.ts';
 export const ENDED_STREAM = 'ended';
 export const STOPPED_STREAM = 'stopped';
 
+const NOT_STREAMING = 'message_not_in_streaming_state';
+
 const stateOf = (streamed: string): string => `${streamed.length}:${hash('sha1', streamed, 'base64url')}`;
 
 /** The last fence of an unfinished text is there only to close it, and more code will go before it. */
@@ -22,16 +24,19 @@ export function hasAddress(text: string): boolean {
 /** Resolves to nothing where Slack will not stream, or not now: an ordinary message does as well. */
 export async function startStream(client: SlackClient, message: Outgoing, text: string): Promise<Sent | undefined> {
   const { place, recipient } = message;
-  if (!place.thread || !(recipient || place.isDirect) || hasAddress(text)) return undefined;
+  const { thread } = place;
+  if (!thread || !(recipient || place.isDirect) || hasAddress(text)) return undefined;
   const streamed = streamable(text);
   try {
-    const { ts } = await client.web.chat.startStream({
-      channel: place.channel,
-      thread_ts: place.thread,
-      recipient_user_id: recipient?.id,
-      recipient_team_id: recipient?.space ?? place.space,
-      markdown_text: streamed,
-    });
+    const { ts } = await client.callOptional((web) =>
+      web.chat.startStream({
+        channel: place.channel,
+        thread_ts: thread,
+        recipient_user_id: recipient?.id,
+        recipient_team_id: recipient?.space ?? place.space,
+        markdown_text: streamed,
+      }),
+    );
     return ts ? { id: ts, state: stateOf(streamed) } : undefined;
   } catch (cause) {
     const error = toChatError(cause);
@@ -57,6 +62,8 @@ export async function appendToStream(
   } catch (cause) {
     const error = toChatError(cause);
     if (error.kind === 'rate_limited') throw error;
+    // It has expired. The one more unit is for the space after its last word.
+    if (slackCode(error) === NOT_STREAMING) return { id: sent.id, state: STOPPED_STREAM, capacity: length + 1 };
     // Repeating an append whose outcome is unknown could show its text twice.
     return error.kind === 'transient' ? { id: sent.id, state: ENDED_STREAM } : undefined;
   }
@@ -65,8 +72,9 @@ export async function appendToStream(
 export async function stopStream(client: SlackClient, channel: string, sent: Sent): Promise<void> {
   if (sent.state === STOPPED_STREAM) return;
   try {
-    await client.call((web) => web.chat.stopStream({ channel, ts: sent.id }));
+    await client.callOptional((web) => web.chat.stopStream({ channel, ts: sent.id }));
   } catch (error) {
-    if (!/^(message_not_in_streaming_state|stopped_by_user)$/.test(slackCode(error) ?? '')) throw error;
+    // Mostly it has expired, or a reader has stopped it. If it is still open, the edit that follows says so.
+    if (toChatError(error).kind !== 'refused') throw error;
   }
 }

@@ -1,7 +1,7 @@
 import type { Button, Card, ChatAdapter, Content, Span } from '../chat/adapter.ts';
 import { markdownContents, verbatimContents } from '../chat/contents.ts';
 import { parseMarkdown } from '../chat/markdown/parse.ts';
-import { shorten } from '../chat/text.ts';
+import { shorten, spellOut, unmask } from '../chat/text.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import { LIMITS } from '../limits.ts';
 import { principalOf } from './policy.ts';
@@ -31,14 +31,13 @@ export function editableText({ request, edit }: Pick<Approval, 'request' | 'edit
 
 /** JSON in which invisible and direction-changing characters are spelled out, so that none can disguise a value. */
 function exactJson(value: unknown): string {
-  const spell = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, 2).replace(/[\p{Cf}\p{Zl}\p{Zp}]/gu, (char) => char.split('').map(spell).join(''));
+  return spellOut(JSON.stringify(value, null, 2), /[\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\x7f-\x9f]/gu);
 }
 
 function verbatimOf(approval: Pick<Approval, 'request' | 'edit'>): string | undefined {
   const { request } = approval;
   if (request.kind === 'approval' && request.tool) return `${request.tool.name}\n${exactJson(request.tool.arguments)}`;
-  return editableText(approval) || undefined;
+  return unmask(editableText(approval) ?? '') || undefined;
 }
 
 /** A message that ends in the editable text gives it up: the card shows that text once, as it stands now. */
@@ -125,7 +124,7 @@ function askParts(
 function cardText(adapter: ChatAdapter, request: ApprovalRequest | AskRequest): string | undefined {
   const message = messageOf(request);
   if (message.length > LIMITS.chatTextChars) return undefined;
-  const text = adapter.render(parseMarkdown(message, { revealLinks: true }));
+  const text = adapter.render(parseMarkdown(message, { reveal: true }));
   return text.length <= adapter.limits.cardText ? text : undefined;
 }
 
@@ -170,7 +169,7 @@ export function requestContents(adapter: ChatAdapter, approval: Approval): Conte
   const card = cardContent(adapter, approval);
   if (!card) return markdownContents(adapter, request.message);
   const fits = cardText(adapter, request) !== undefined;
-  const message = fits ? [] : markdownContents(adapter, messageOf(request), { revealLinks: true });
+  const message = fits ? [] : markdownContents(adapter, messageOf(request), { reveal: true });
   return [...message, ...overflowContents(adapter, { request, edit: null }), card];
 }
 

@@ -1,6 +1,6 @@
 import { principalOf } from '../approvals/policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from '../approvals/request.ts';
-import { type Bus, topic } from '../cluster/bus.ts';
+import { topic } from '../cluster/bus.ts';
 import { type Statement, statement } from '../db/database.ts';
 import type { RunInfo, Wait } from '../engine/types.ts';
 import type { CommitHook, RunCommit } from '../runs/hooks.ts';
@@ -14,6 +14,8 @@ import {
   previewKey,
   refreshLaneOf,
 } from './outbox/delivery.ts';
+import type { OutboxOptions } from './outbox/outbox.ts';
+import { PLATFORMS } from './platforms.ts';
 
 /** An approval's reminder or deadline falls due in this many milliseconds. */
 export const APPROVAL_DUE = topic<number>('approval-due');
@@ -27,7 +29,7 @@ function cardOrigin(run: RunInfo, wait: Wait): ChatOrigin | null {
   return { platform, place: { channel: id } };
 }
 
-function deliveriesFor({ run, commit }: RunCommit): NewDelivery[] {
+function deliveriesFor({ run, commit }: RunCommit, isConnected: (platform: string) => boolean): NewDelivery[] {
   const origin = originOf(run);
   const rows: NewDelivery[] = [];
   const post = (to: ChatOrigin, post: NewDelivery['post'], key?: string): number =>
@@ -37,11 +39,20 @@ function deliveriesFor({ run, commit }: RunCommit): NewDelivery[] {
     const to = cardOrigin(run, wait);
     if (!to) continue;
     rows.push({ kind: 'card', to, runId: run.id, approvalId: wait.id, key: cardKey(wait.id) });
-    if (origin && to !== origin)
-      post(origin, { text: 'I have asked for approval, and will go on once it is decided.' });
+    if (!origin || to === origin) continue;
+    // A process that has no token at all is a worker, and cannot tell which the others have.
+    const isStuck = isConnected(origin.platform) && !isConnected(to.platform);
+    post(origin, { text: isStuck ? unconnectedNotice(to.platform) : ASKED });
   }
   if (origin && commit.ending?.status === 'failed') post(origin, { text: failureNotice(run.id) });
   return rows;
+}
+
+const ASKED = 'I have asked for approval, and will go on once it is decided.';
+
+function unconnectedNotice(platform: string): string {
+  const setting = PLATFORMS[platform]?.token;
+  return `This needs an approval on ${platform}, which is not connected. It waits until an admin sets \`${setting}\`, or decides it in the studio.`;
 }
 
 function failureNotice(runId: string): string {
@@ -82,6 +93,9 @@ function insertApprovals(waits: { run: RunInfo; wait: Wait }[], batchId: string)
 function closeWaits(commits: RunCommit[], batchId: string): Statement {
   const runIds = commits.map(({ run }) => run.id);
   const waitIds = commits.flatMap(({ commit }) => commit.withdrawn);
+  const actors = commits.map(({ commit: { ending } }) =>
+    ending?.status === 'cancelled' ? JSON.stringify(ending.by) : null,
+  );
   return statement`
     with closed as (
       update approvals a set status = 'cancelled', decided_at = now(), revision = revision + 1
@@ -91,8 +105,10 @@ function closeWaits(commits: RunCommit[], batchId: string): Statement {
         and (r.finished_at is not null or a.id::text = any(${waitIds}::text[]))
       returning a.*
     ), logged as (
-      insert into audit (approval_id, run_id, workflow, node_id, action, status, requester, request)
-      select id, run_id, workflow, node_id, 'cancel', status, requester, request from closed where kind = 'approval'
+      insert into audit (approval_id, run_id, workflow, node_id, action, status, actor, requester, request)
+      select id, run_id, workflow, node_id, 'cancel', status,
+        (${actors}::text[])[array_position(${runIds}::uuid[], run_id)]::json, requester, request
+      from closed where kind = 'approval'
     )
     insert into deliveries (kind, platform, lane, run_id, approval_id, target)
     select 'refresh', d.platform, 'refresh:' || c.run_id, c.run_id, c.id, d.target
@@ -105,12 +121,13 @@ function closesWaits({ commit, hasWaits }: RunCommit): boolean {
 }
 
 /** Stores a step's posts and waits in its own commit. Every process needs it, whether or not it talks to a chat. */
-export function createChatHook(bus: Bus): CommitHook {
+export function createChatHook({ bus, log, adapters }: Pick<OutboxOptions, 'bus' | 'log' | 'adapters'>): CommitHook {
+  const deliveriesOf = (commit: RunCommit): NewDelivery[] => deliveriesFor(commit, (name) => adapters.has(name));
   return {
     statements(commits, batchId) {
       const statements: Statement[] = [];
       const waits = commits.flatMap(({ run, commit }) => commit.waits.map((wait) => ({ run, wait })));
-      const deliveries = commits.flatMap(deliveriesFor);
+      const deliveries = commits.flatMap(deliveriesOf);
       const closing = commits.filter(closesWaits);
       if (waits.length > 0) statements.push(insertApprovals(waits, batchId));
       if (deliveries.length > 0) statements.push(insertDeliveries(deliveries, batchId));
@@ -118,7 +135,12 @@ export function createChatHook(bus: Bus): CommitHook {
       return statements;
     },
     committed(commits) {
-      const lanes = new Set(commits.flatMap(deliveriesFor).map(({ to }) => laneOf(to)));
+      const deliveries = commits.flatMap(deliveriesOf);
+      for (const { kind, to, runId } of deliveries) {
+        if (kind !== 'card' || adapters.has(to.platform)) continue;
+        log.warn({ runId }, `An approval card waits for a process that has ${PLATFORMS[to.platform]?.token}`);
+      }
+      const lanes = new Set(deliveries.map(({ to }) => laneOf(to)));
       for (const { run } of commits.filter(closesWaits)) lanes.add(refreshLaneOf(run.id));
       if (lanes.size > 0) bus.publish(LANES_DUE, [...lanes]);
       const due = commits.flatMap(({ commit }) => commit.waits.map(secondsUntilDue));

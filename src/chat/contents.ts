@@ -4,8 +4,10 @@ import { type ParseOptions, parseMarkdown } from './markdown/parse.ts';
 import { splitBlocks } from './markdown/split.ts';
 import { type Block, mentionsIn } from './markdown/tree.ts';
 
-function toMessages(adapter: ChatAdapter, blocks: Block[]): Content[] {
-  return splitBlocks(blocks, adapter.render, adapter.limits.text).map((part) => ({
+type Capacities = { capacities?: Record<number, number> };
+
+function toMessages(adapter: ChatAdapter, blocks: Block[], { capacities }: Capacities = {}): Content[] {
+  return splitBlocks(blocks, adapter.render, adapter.limits.text, capacities).map((part) => ({
     kind: 'text',
     text: adapter.render(part),
     mentions: mentionsIn(part),
@@ -17,9 +19,13 @@ function toFile(name: string, text: string): Content[] {
 }
 
 /** Markdown as one or more messages, or as a file where it would flood the channel. */
-export function markdownContents(adapter: ChatAdapter, text: string, options: ParseOptions = {}): Content[] {
+export function markdownContents(
+  adapter: ChatAdapter,
+  text: string,
+  options: ParseOptions & Capacities = {},
+): Content[] {
   if (text.length > LIMITS.chatTextChars) return toFile('reply.md', text);
-  return toMessages(adapter, parseMarkdown(text, options));
+  return toMessages(adapter, parseMarkdown(text, options), options);
 }
 
 export function verbatimContents(adapter: ChatAdapter, text: string): Content[] {

@@ -95,6 +95,8 @@ export type Sent = {
   id: string;
   /** The adapter's own note on an unfinished preview. After a crash it may be out of date. */
   state?: string;
+  /** Set by `preview` where the message can grow no longer than this: the rest of the text goes to a new one. */
+  capacity?: number;
 };
 
 export type Click = { action: string; person: Person; place: Place; messageId: string };

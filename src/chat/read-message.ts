@@ -19,11 +19,12 @@ export type Reading = {
   /** Files that the model does not get whole, and why. */
   problems: { name: string; reason: string }[];
   earlier?: string;
+  earlierProblem?: string;
 };
 
 export interface MessageReader {
-  /** Throws a retryable `StepError` where the platform cannot answer just now. */
-  read(runId: string, origin: ChatOrigin): Promise<Reading>;
+  /** Throws a retryable `StepError` where the platform cannot answer just now, but on the last try goes without. */
+  read(runId: string, origin: ChatOrigin, attempt: { isLast: boolean }): Promise<Reading>;
   close(): unknown;
 }
 
@@ -35,8 +36,8 @@ interface ReaderOptions {
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/i;
 
 /** Keeps what can never succeed, and turns what may pass into a retry of the step. */
-function lastingCause(error: unknown): string {
-  if (error instanceof ChatError && (error.kind === 'transient' || error.kind === 'rate_limited')) {
+function lastingCause(error: unknown, isLast: boolean): string {
+  if (!isLast && error instanceof ChatError && (error.kind === 'transient' || error.kind === 'rate_limited')) {
     throw new StepError('retryable', error.message, { retryAfterMs: error.retryAfterMs });
   }
   if (error instanceof ChatError || error instanceof UnreadableFile) return error.message;
@@ -76,7 +77,7 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
 
   return {
     close: extractor.close,
-    async read(runId, { platform, person, message, joinsThread }) {
+    async read(runId, { platform, person, message, joinsThread }, { isLast }) {
       const adapter = adapters.get(platform);
       const reading: Reading = {
         userName: person && (await nameOf(adapter, person)),
@@ -95,7 +96,7 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
       if (message.markup) reading.text = await adapter.reader.plainText(message.markup).catch(() => undefined);
       if (joinsThread) {
         const earlier = await adapter.reader.earlierMessages(message, LIMITS.earlierMessages).catch((error) => {
-          reading.problems.push({ name: 'the earlier messages', reason: lastingCause(error) });
+          reading.earlierProblem = lastingCause(error, isLast);
           return [];
         });
         reading.earlier =
@@ -106,7 +107,7 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
       for (const [n, file] of message.attachments.entries()) {
         const reason =
           n < LIMITS.attachments
-            ? await readFile(adapter, runId, message, file, reading).catch(lastingCause)
+            ? await readFile(adapter, runId, message, file, reading).catch((error) => lastingCause(error, isLast))
             : `I read only ${LIMITS.attachments} files of a message.`;
         if (reason) reading.problems.push({ name: file.name, reason });
       }

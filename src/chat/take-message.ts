@@ -1,5 +1,6 @@
 import type { Step } from '../engine/step.ts';
 import type { ChatContext } from '../engine/types.ts';
+import { StepError } from '../support/errors.ts';
 import { isObject, type Json } from '../support/json.ts';
 import type { DeclaredInput } from '../workflow/inputs.ts';
 import type { ChatOrigin } from './origin.ts';
@@ -26,9 +27,18 @@ export async function takeMessage(
   const { id, chat } = step.run;
   let { input } = step.run;
   // Reading changes nothing outside and can be repeated, so it needs no commit of its own.
-  const reading = await step.effect(() => step.services.messages.read(id, origin), { mode: 'local' });
-  const { userName, images, earlier, problems } = reading;
+  const read = (isLast: boolean): Promise<Reading> =>
+    step.effect(() => step.services.messages.read(id, origin, { isLast }), {
+      mode: 'local',
+      label: isLast ? 'last try' : undefined,
+    });
+  const reading = await read(false).catch((error) => {
+    if (!(error instanceof StepError && error.class === 'retryable')) throw error;
+    return read(true);
+  });
+  const { userName, images, earlier, earlierProblem, problems } = reading;
   const notices = problems.map(({ name, reason }) => escapeMarkdown(`I could not read ${name}. ${reason}`));
+  if (earlierProblem) notices.push(escapeMarkdown(`I could not read the earlier messages. ${earlierProblem}`));
   if (notices.length > 0) step.post({ text: notices.join('\n') });
 
   const slot = inputs.find(({ type }) => type === 'string');

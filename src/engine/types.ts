@@ -126,7 +126,7 @@ export type Wait = { id: string; stepKey: string; nodeId: string; request: WaitR
 export type Ending =
   | { status: 'completed'; output: Json }
   | { status: 'failed'; error: RunError }
-  | { status: 'cancelled' }
+  | { status: 'cancelled'; by: { id: string; name: string } }
   /** Nothing can go on before a person answers, or before `wakeAt` where a long back-off is due. */
   | { status: 'waiting' }
   | { status: 'queued'; wakeAt: number };

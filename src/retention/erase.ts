@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ADMIN } from '../approvals/vote.ts';
 import type { ChatOrigin } from '../chat/origin.ts';
 import { insertDeliveries, laneOf, type NewDelivery, type Target } from '../chat/outbox/delivery.ts';
 import { type Database, type Statement, statement } from '../db/database.ts';
@@ -54,7 +55,7 @@ export function createEraser({ db, runs }: { db: Database; runs: Pick<Runs, 'can
   /** Gives the approval cards a moment to lose their buttons, since their updates are erased too. */
   async function cancel(found: Found[]): Promise<void> {
     const ids = found.filter(({ finished }) => !finished).map(({ id }) => id);
-    for (const id of ids.toReversed()) await runs.cancel(id);
+    for (const id of ids.toReversed()) await runs.cancel(id, ADMIN);
     const updates = statement`
       select from deliveries where run_id = any(${ids}::uuid[]) and kind = 'refresh' and status = 'pending' limit 1`;
     for (let waits = 0; waits < CARD_WAITS.times && (await db.query(updates)).length > 0; waits++)

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Actor } from '../approvals/request.ts';
 import type { Bus } from '../cluster/bus.ts';
 import { type Database, isLostRace, statement } from '../db/database.ts';
 import { noUsage } from '../engine/journal.ts';
@@ -14,7 +15,7 @@ interface CancelOptions {
 }
 
 /** Ends a run unless it has already ended. The new epoch shuts out its worker, which hears of it and aborts its call. */
-export async function cancelRun(row: RunRow, options: CancelOptions): Promise<void> {
+export async function cancelRun(row: RunRow, by: Actor, options: CancelOptions): Promise<void> {
   const { db, bus, hooks, wakeUps } = options;
   const batchId = randomUUID();
   const commits: RunCommit[] = [
@@ -27,7 +28,7 @@ export async function cancelRun(row: RunRow, options: CancelOptions): Promise<vo
         waits: [],
         withdrawn: [],
         usage: row.usage ?? noUsage(),
-        ending: { status: 'cancelled' },
+        ending: { status: 'cancelled', by },
       },
       hasWaits: true,
     },
@@ -42,7 +43,7 @@ export async function cancelRun(row: RunRow, options: CancelOptions): Promise<vo
     ]);
     if (cancelled.length === 0) return;
   } catch (error) {
-    if (isLostRace(error)) return cancelRun(row, options);
+    if (isLostRace(error)) return cancelRun(row, by, options);
     throw error;
   }
   bus.publish(RUN_CHANGED, { id: row.id, status: 'cancelled' });

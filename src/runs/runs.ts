@@ -1,4 +1,5 @@
 import { v7 as uuid } from 'uuid';
+import type { Actor } from '../approvals/request.ts';
 import type { Bus } from '../cluster/bus.ts';
 import type { Database, RowsOf, Statement } from '../db/database.ts';
 import type { Mask } from '../secrets/mask.ts';
@@ -24,7 +25,7 @@ export interface Runs extends RunReader {
   wait(id: string, seconds: number): Promise<Run>;
   events(id: string): AsyncGenerator<RunEvent>;
   /** A run that has already ended is given as it is. */
-  cancel(id: string): Promise<Run>;
+  cancel(id: string, by: Actor): Promise<Run>;
   retry(id: string, options: { fromStep?: string; version?: number }): Promise<Run>;
   /** Journals a person's answer and queues the run, in one commit with the statements that make the decision. */
   answer<Decision extends Statement[]>(answer: Answer, decision: [...Decision]): Promise<RowsOf<Decision>>;
@@ -87,8 +88,8 @@ export function createRuns(options: RunsOptions): Runs {
       }
     },
 
-    async cancel(id) {
-      await cancelRun(await reader.row(id), options);
+    async cancel(id, by) {
+      await cancelRun(await reader.row(id), by, options);
       return get(id);
     },
 

@@ -88,6 +88,8 @@ test('cancelling a run closes all of its approvals', async () => {
     { status: 'cancelled' },
   ]);
   expect(await decide(run, { decision: 'approve' })).toMatchObject({ status: 409 });
+  const entry = { action: 'cancel', actor: 'admin' };
+  expect((await app.get(`/api/audit?runId=${run.id}`)).items).toMatchObject([entry, entry]);
 });
 
 test('approvers that are names, too few or filled with nobody are refused with the mend', async () => {

@@ -45,15 +45,15 @@ test('of more answers than Slack lets finish by an edit, the rest are posted who
   await app.put('/api/bindings/slack/default', {
     workflow: await app.publish(chain({ type: 'llm', config: { prompt: 'x' } })),
   });
-  const names = Array.from({ length: 30 }, (_, n) => `busy${n}`);
+  const names = Array.from({ length: 50 }, (_, n) => `busy${n}`);
   const threads = await Promise.all(
     names.map((name) => inSlack.mention(slack.addUser(name), slack.addChannel(name), 'go')),
   );
   const shown = () => threads.flatMap(inSlack.texts);
-  await expect.poll(() => model.requests.length + shown().length).toBeGreaterThanOrEqual(30 + 20);
+  await expect.poll(() => model.requests.length + shown().length).toBeGreaterThanOrEqual(50 + 40);
   open();
   await expect.poll(shown).toEqual(names.map(() => 'First half.'));
-  expect(threads.flatMap((thread) => slack.botMessages(thread)).filter(({ edits }) => edits > 0)).toHaveLength(20);
+  expect(threads.flatMap((thread) => slack.botMessages(thread)).filter(({ edits }) => edits > 0)).toHaveLength(40);
 });
 
 test('threadloom bind takes a channel by name, and keeps who may use it when the workflow changes', async () => {
@@ -97,4 +97,14 @@ test('a bad token stops that adapter alone, names the setting, and loses nothing
     .toContain(slack.tokenSetting);
   await app.restart();
   await inSlack.card(room);
+});
+
+test('where the card is for a platform with no token, the thread and the log name the setting', async () => {
+  await app.restart({ DISCORD_TOKEN: '' });
+  slack.deliverTo(app.url());
+  const channel = slack.addChannel('unconnected');
+  const workflow = await app.publish(chain({ type: 'approval', config: { channel: 'discord:1' } }));
+  await app.put(`/api/bindings/slack/${channel.channel}`, { workflow });
+  await inSlack.nextMessage(await inSlack.mention(slack.addUser('erin'), channel, 'rent'), 'DISCORD_TOKEN');
+  expect(app.logs.map(({ msg }) => msg)).toContainEqual(expect.stringMatching(/card waits.*DISCORD_TOKEN/));
 });

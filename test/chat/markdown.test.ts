@@ -42,7 +42,7 @@ describe('parsing', () => {
 
   test('a link that is not http or mailto is text, and a revealed link shows its address', () => {
     expect(render(parseMarkdown('[go](slack://open)'))).toBe('go (slack://open)');
-    expect(render(parseMarkdown('[go](https://a.example)', { revealLinks: true }))).toMatch(/^go \(\[https:/);
+    expect(render(parseMarkdown('[go](https://a.example)', { reveal: true }))).toMatch(/^go \(\[https:/);
   });
 
   test.each(['>', '- ', '*a **b ', '[', '[a](', '`a``', '|a', '_a ', '![', 'a\n', '- a\n', '|-\n', 'www.a', '~~a '])(
@@ -94,4 +94,19 @@ describe('splitting', () => {
       { seed: 5, numRuns: 400 },
     );
   });
+});
+
+test('whatever the capacity of the first message, every character stands once', () => {
+  const texts = fc.array(fc.constantFrom('a', 'bc ', '\n', '\n\n', '**d** ', '\n- e\n', '\n```\nf\n```\n', '\n# g\n'), {
+    maxLength: 60,
+  });
+  const letters = (text: string) => text.replace(/[^a-z]/g, '');
+  fc.assert(
+    fc.property(texts, fc.integer({ min: 1, max: 80 }), (pieces, capacity) => {
+      const parts = splitBlocks(parseMarkdown(pieces.join('')), render, 60, { 0: capacity }).map(render);
+      expect(letters(parts.join(''))).toBe(letters(pieces.join('')));
+      expect(parts.filter((part) => part.length > 60)).toEqual([]);
+    }),
+    { seed: 5 },
+  );
 });

@@ -106,6 +106,24 @@ describe('writing', () => {
     expect(shown()).toMatchObject([{ text: 'One two', streaming: false, edits: 1 }]);
   });
 
+  test('edits that only show progress stop short of the limit, which leaves room for the final text', async () => {
+    const { text, shown } = await newThread();
+    const { sender } = adapterWith();
+    let sent = await sender.preview(text('<https://example.com> 0'));
+    for (let n = 1; n <= 60; n++) sent = await sender.preview(text(`<https://example.com> ${n}`), sent);
+    await sender.edit(sent, text('Done'));
+    expect(shown()).toMatchObject([{ text: 'Done', edits: 45 }]);
+  });
+
+  test('a card tells two people of one name apart', async () => {
+    const { text, shown } = await newThread();
+    const other = slack.addUser('Ada');
+    const facts = [{ label: 'Asked by', value: [{ user: other.id }] }];
+    const card = { title: 'Approval needed', text: '', facts, buttons: [], tone: 'pending' as const };
+    await adapter.sender.send({ ...text(''), content: { kind: 'card', card, notify: [] } });
+    expect(shown()).toMatchObject([{ text: expect.stringContaining(`Ada (${other.id})`), notified: [] }]);
+  });
+
   test('Markdown that expands past 50 blocks still arrives whole', async () => {
     const { text, shown } = await newThread();
     const headings = Array.from({ length: 40 }, (_, n) => `# Part ${n}\n\nText`).join('\n\n');
@@ -172,8 +190,8 @@ describe('listening', () => {
     host.onCommand = () => new Promise((resolve) => (finish = resolve));
     const call = await slack.command(ada, slack.addChannel('slow'), 'threadloom');
     expect(call.privateReplies).toEqual([]);
-    finish({ kind: 'private', text: 'At last' });
-    await expect.poll(() => call.privateReplies).toEqual(['At last']);
+    finish({ kind: 'private', text: 'At last\\_ `<name>`' });
+    await expect.poll(() => call.privateReplies).toEqual(['At last_ `<name>`']);
   });
 
   test('a form stays open when its submission cannot be stored', async () => {

@@ -104,17 +104,17 @@ describe.each(['socket', 'http'] as const)('Slack by %s', (mode) => {
   });
 
   test.each([
-    ['expires', undefined],
-    ['is stopped by a reader', 'stopped_by_user'],
-  ])('an answer whose stream %s goes on, with every character once', async (_, endedBy) => {
+    ['expires goes on in a new message', undefined, ['One.', 'Two.…'], ['One.', 'Two.\n\nThree.']],
+    ['is stopped by a reader goes on by edits', 'stopped_by_user', ['One.\n\nTwo.'], ['One.\n\nTwo.\n\nThree.']],
+  ])('an answer whose stream %s, with every character once', async (_, endedBy, meanwhile, atLast) => {
     const next = answerInPieces(['One.\n\n', 'Two.\n\n', 'Three.']);
     const { texts, shown } = await ask('Count');
     await expect.poll(texts).toEqual(['One.…']);
     slack.endStream(shown()[0], endedBy);
     next();
-    await expect.poll(texts).toEqual(['One.\n\nTwo.']);
+    await expect.poll(texts).toEqual(meanwhile);
     next();
-    await expect.poll(texts).toEqual(['One.\n\nTwo.\n\nThree.']);
+    await expect.poll(texts).toEqual(atLast);
   });
 
   test('an answer that streams past 12,000 characters continues in a new message', async () => {
@@ -171,6 +171,44 @@ describe.each(['socket', 'http'] as const)('Slack by %s', (mode) => {
       next();
       await expect.poll(() => slack.isWorking(place)).toBe(false);
     }
+  });
+
+  describe.runIf(mode === 'socket')('where optional methods fail', () => {
+    const failAllBut = (kept: RegExp, fault) => {
+      slack.api.chooseFault = (method) => (kept.test(method) ? undefined : fault);
+      onTestFinished(() => {
+        slack.api.chooseFault = undefined;
+      });
+    };
+
+    test.each([{ kind: 'not_found' }, { kind: 'refuse', code: 'unknown_method' }])(
+      'with %j, a mention in an older thread is answered, and its preview gives way',
+      async (fault) => {
+        const thread = slack.threadOf(await slack.say(ada, slack.addChannel('sparse'), 'Earlier'));
+        const texts = () => slack.botMessages(thread).map(({ text }) => text);
+        failAllBut(/^chat\.(postMessage|delete)$/, fault);
+        const next = answerInPieces(['One.\n\n', 'Two.']);
+        await slack.say(ada, thread, 'Count', { mention: true });
+        await expect.poll(texts).toEqual([expect.stringContaining('earlier messages'), 'One.']);
+        next();
+        await expect.poll(() => texts().slice(1)).toEqual(['One.\n\nTwo.']);
+        expect(model.requests[0].prompt).not.toContain('Could not read');
+      },
+    );
+
+    test('with a 500, neither reading a thread nor searching it holds the answer back for good', async () => {
+      const channel = slack.addChannel('flaky');
+      const definition = { ...chain([{ id: 'answer', type: 'agent' }]), settings: { errorHandler: { maxRetries: 0 } } };
+      await app.put(`/api/bindings/slack/${channel.channel}`, { workflow: await app.publish(definition) });
+      const thread = slack.threadOf(await slack.say(ada, channel, 'Earlier'));
+      failAllBut(/^chat\.postMessage$/, { kind: 'error' });
+      slack.failPosts(thread, { kind: 'error' });
+      model.script('At last');
+      await slack.say(ada, thread, 'Hello', { mention: true });
+      await expect
+        .poll(() => slack.botMessages(thread).map(({ text }) => text), { timeout: 60_000 })
+        .toEqual([expect.stringContaining('earlier messages'), 'At last']);
+    }, 90_000);
   });
 
   test('a command in a channel without the bot says how to add it', async () => {

@@ -1,5 +1,6 @@
 import { streamSSE } from 'hono/streaming';
 import { z } from 'zod';
+import { ADMIN } from '../../approvals/vote.ts';
 import { RUN_STATUSES } from '../../db/schema/runs.ts';
 import { maskStep } from '../../runs/hide-secrets.ts';
 import { isFinished, runSchema, toRun } from '../../runs/run.ts';
@@ -147,7 +148,8 @@ export function runRoutes({ runs, programs, mask, approvalsOf }: RunRoutesOption
       },
       async ({ params: { id }, caller }) => {
         await runs.row(id, caller.key?.id);
-        return asSeenBy(caller, await runs.cancel(id), mask);
+        const by = caller.key ? { id: `key:${caller.key.id}`, name: caller.key.name } : ADMIN;
+        return asSeenBy(caller, await runs.cancel(id, by), mask);
       },
     ),
 

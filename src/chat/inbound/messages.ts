@@ -34,7 +34,7 @@ function replyPlace(message: IncomingMessage, binding: Binding | undefined): Pla
 }
 
 async function answersQuestion(
-  { approvals, adapter }: Inbound,
+  { approvals, adapter, db }: Inbound,
   { message, origin, key, standing }: Arrival,
 ): Promise<boolean> {
   if (!message.text.trim() || (message.addressesOther && !message.mentionsBot)) return false;
@@ -48,6 +48,12 @@ async function answersQuestion(
     } catch (error) {
       // Another person's question, or none of its choices: this is an ordinary message.
       if (!isForThePerson(error)) throw error;
+      // Unless this very message was the answer, and reached another process as well.
+      if (
+        error.code === 'conflict' &&
+        (await db.query(statement`select 1 from deliveries where key = ${key}`)).length > 0
+      )
+        return true;
     }
   }
   return false;

@@ -2,7 +2,7 @@ import { statement } from '../../db/database.ts';
 import { Refusal } from '../../support/errors.ts';
 import { builtInCommand } from '../command-specs.ts';
 import type { ChatOrigin } from '../origin.ts';
-import type { Visit } from '../people.ts';
+import { memberOf, type Visit } from '../people.ts';
 import type { Binding, Command } from '../routing.ts';
 import { escapeMarkdown } from '../text.ts';
 import type { Inbound } from './context.ts';
@@ -76,9 +76,10 @@ const cancel: Word = async (inbound, visit) => {
   const own = live.filter(({ origin }) => origin?.person?.id === visit.person.id);
   if (own.length === 0)
     return live.length > 0 ? 'Only the person who started a run can cancel it.' : 'There is nothing to cancel here.';
+  const { id: person, name } = await memberOf(inbound.adapter, visit);
   // Newest first, so that no queued run starts when the one ahead of it is cancelled.
   for (const { id } of own) {
-    await inbound.runs.cancel(id).catch((error) => {
+    await inbound.runs.cancel(id, { id: person, name }).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
     });
   }

@@ -1,11 +1,12 @@
 import MarkdownIt, { type Token } from 'markdown-it';
+import { unmask } from '../text.ts';
 import type { Block, Inline, ListItem } from './tree.ts';
 
 export interface ParseOptions {
   /** Mentions that may notify, as they stand in the text. */
   mentions?: string[];
-  /** Shows each link's address beside its label, for a reader who must see exactly what a text holds. */
-  revealLinks?: boolean;
+  /** For a reader who must see all that a text holds: shows links' addresses and titles, and hidden characters. */
+  reveal?: boolean;
 }
 
 type Node = { token: Token; children: Node[] };
@@ -62,8 +63,13 @@ function toLink(url: string, label: Inline[], options: ParseOptions): Inline[] {
   const address: Inline = SAFE_URL.test(url) ? { type: 'link', url, children: [text(url)] } : text(url);
   const [only, second] = label;
   if (!only || (!second && only.type === 'text' && only.value === url)) return [address];
-  if (options.revealLinks || address.type === 'text') return [...label, text(' ('), address, text(')')];
+  if (options.reveal || address.type === 'text') return [...label, text(' ('), address, text(')')];
   return [{ type: 'link', url, children: label }];
+}
+
+function titleOf(token: Token, { reveal }: ParseOptions): Inline[] {
+  const title = reveal && token.attrGet('title');
+  return title ? [text(` "${unmask(String(title))}"`)] : [];
 }
 
 function toInline({ token, children }: Node, options: ParseOptions): Inline[] {
@@ -80,14 +86,21 @@ function toInline({ token, children }: Node, options: ParseOptions): Inline[] {
     case 'link_open': {
       // A bare address keeps its own spelling, which the parser would percent-encode.
       if (token.info === 'auto') return toLink(children[0]?.token.content ?? '', [], options);
-      return toLink(String(token.attrGet('href')), toInlines(children, options), options);
+      return [
+        ...toLink(String(token.attrGet('href')), toInlines(children, options), options),
+        ...titleOf(token, options),
+      ];
     }
     case 'image':
-      return toLink(String(token.attrGet('src')), withMentions(token.content, []), options);
+      return [
+        ...toLink(String(token.attrGet('src')), withMentions(token.content, []), options),
+        ...titleOf(token, options),
+      ];
     case 'inline':
       return toInlines(nest(token.children ?? [], MAX_DEPTH), options);
     default:
-      return withMentions(token.content, options.mentions ?? []);
+      // An entity, such as `&#x202e;`, has only now become its character.
+      return withMentions(options.reveal ? unmask(token.content) : token.content, options.mentions ?? []);
   }
 }
 
@@ -147,7 +160,7 @@ function toBlock(node: Node, context: Context): Block {
 }
 
 export function parseMarkdown(markdown: string, options: ParseOptions = {}): Block[] {
-  const source = markdown.toWellFormed().replace(/\r\n?/g, '\n');
+  const source = (options.reveal ? unmask(markdown) : markdown).toWellFormed().replace(/\r\n?/g, '\n');
   const context = { ...options, lines: source.split('\n') };
   return nest(parser.parse(source, {}), Number.POSITIVE_INFINITY).map((node) => toBlock(node, context));
 }

@@ -153,14 +153,26 @@ function loosen(block: Block): Block[] {
 
 /**
  * Divides a text into messages that each render to at most `limit` units. Each is whole Markdown: a fence is reopened,
- * a table repeats its header and a list keeps counting.
+ * a table repeats its header and a list keeps counting. A message with a lower capacity keeps to it, if anything fits.
  */
-export function splitBlocks(blocks: Block[], render: Renderer, limit: number): Block[][] {
-  const fits = (part: Block[]): boolean => weigh(part, limit) <= limit && render(part).length <= limit;
+export function splitBlocks(
+  blocks: Block[],
+  render: Renderer,
+  limit: number,
+  capacities: Record<number, number> = {},
+): Block[][] {
+  const within =
+    (most: number): Fits<Block[]> =>
+    (part) =>
+      weigh(part, most) <= most && render(part).length <= most;
+  const fits = within(limit);
   const parts: Block[][] = [];
   let rest = blocks;
-  while (rest[0] && !fits(rest)) {
-    const halves = cutBlocks(rest, fits);
+  while (rest[0]) {
+    const capacity = capacities[parts.length];
+    const early = capacity && capacity < limit ? cutBlocks(rest, within(capacity)) : undefined;
+    if (!early && fits(rest)) break;
+    const halves = early ?? cutBlocks(rest, fits);
     if (halves) parts.push(halves[0]);
     rest = halves ? halves[1] : [...loosen(rest[0]), ...rest.slice(1)];
   }

@@ -1,4 +1,4 @@
-import { eq } from 'drizzle-orm';
+import { and, desc, eq } from 'drizzle-orm';
 import { cardContent, overflowContents, reminderContents, requestContents } from '../../approvals/card.ts';
 import type { Database } from '../../db/database.ts';
 import { type Approval, approvals } from '../../db/schema/approvals.ts';
@@ -9,7 +9,7 @@ import { LIMITS } from '../../limits.ts';
 import { type ChatAdapter, ChatError, type Content } from '../adapter.ts';
 import { markdownContents, settledPart } from '../contents.ts';
 import { type Courier, isChatError } from './courier.ts';
-import { cardKey } from './delivery.ts';
+import { cardKey, type Progress } from './delivery.ts';
 import type { Previews } from './previews.ts';
 import type { Claim, Outcome } from './store.ts';
 
@@ -26,8 +26,8 @@ const MAX_PREVIEW_FAILURES = 5;
 
 /** What each kind of delivery sends. It rejects as the adapter does. */
 export function createAttempt({ db, files, previews }: AttemptOptions): Attempt {
-  async function postContents(adapter: ChatAdapter, post: Post): Promise<Content[]> {
-    const contents = markdownContents(adapter, post.text, { mentions: post.mentions });
+  async function postContents(adapter: ChatAdapter, post: Post, { capacities }: Progress): Promise<Content[]> {
+    const contents = markdownContents(adapter, post.text, { mentions: post.mentions, capacities });
     for (const { id } of post.files ?? []) {
       const file = await files.read(id);
       if (!file) throw new ChatError('refused', `File ${id} is no longer stored.`);
@@ -45,9 +45,24 @@ export function createAttempt({ db, files, previews }: AttemptOptions): Attempt 
     }
     const text = claim.failures < MAX_PREVIEW_FAILURES ? previews.textOf(claim) : undefined;
     if (text !== undefined && text.length <= LIMITS.chatTextChars) {
-      await courier.preview(markdownContents(adapter, settledPart(text)));
+      await courier.preview(markdownContents(adapter, settledPart(text), { capacities: courier.progress.capacities }));
     }
     return { next: 'later', inMs: text ? previews.paceOf(claim) : IDLE_PREVIEW_MS, unsure: courier.unsure() };
+  }
+
+  /** An edited text that is too long for the card must stand in the chat before the card offers to approve it. */
+  async function awaitsEditedText(adapter: ChatAdapter, approval: Approval): Promise<boolean> {
+    if (approval.status !== 'pending' || !approval.edit || overflowContents(adapter, approval).length === 0)
+      return false;
+    const [latest] = await db.orm
+      .select({ status: deliveries.status })
+      .from(deliveries)
+      .where(
+        and(eq(deliveries.runId, approval.runId), eq(deliveries.approvalId, approval.id), eq(deliveries.kind, 'post')),
+      )
+      .orderBy(desc(deliveries.seq))
+      .limit(1);
+    return latest?.status !== 'sent';
   }
 
   async function refresh(adapter: ChatAdapter, claim: Claim, approval: Approval): Promise<Outcome> {
@@ -55,7 +70,7 @@ export function createAttempt({ db, files, previews }: AttemptOptions): Attempt 
       .select({ status: deliveries.status, progress: deliveries.progress })
       .from(deliveries)
       .where(eq(deliveries.key, cardKey(approval.id)));
-    if (posted?.status === 'pending') {
+    if (posted?.status === 'pending' || (await awaitsEditedText(adapter, approval))) {
       return { next: 'later', inMs: Math.min(100 + Date.now() - claim.createdAt.getTime(), 10_000), unsure: false };
     }
     const [sent, content] = [posted?.progress?.parts.at(-1), cardContent(adapter, approval)];
@@ -69,7 +84,7 @@ export function createAttempt({ db, files, previews }: AttemptOptions): Attempt 
   return async function attempt(adapter: ChatAdapter, claim: Claim, courier: Courier): Promise<Outcome> {
     if (claim.status === 'preview') return preview(adapter, claim, courier);
     if (claim.approvalId === null) {
-      await courier.deliver(claim.post ? await postContents(adapter, claim.post) : []);
+      await courier.deliver(claim.post ? await postContents(adapter, claim.post, courier.progress) : []);
       return { next: 'sent' };
     }
     const [approval] = await db.orm.select().from(approvals).where(eq(approvals.id, claim.approvalId));

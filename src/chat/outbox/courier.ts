@@ -18,6 +18,7 @@ export interface Courier {
 
 // Far below the time after which peers take a silent process for dead.
 const CONFIRM_AFTER_MS = 3000;
+const MOST_SEARCHES = 5;
 const NOTHING: Content = { kind: 'text', text: '', mentions: [] };
 
 const hash = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 22);
@@ -48,11 +49,17 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
 
   async function find(n: number, content: Content): Promise<Sent | undefined> {
     const known = [...parts.map((part) => part.id), ...(await store.knownMessages(claim))];
-    // Where the bot may not read the channel, a possible duplicate is better than a certain loss.
-    return sender.find(outgoing(n, content), { since: claim.unsureSince.getTime(), known }).catch((error) => {
-      if (isChatError(error, 'refused', 'missing', 'gone')) return undefined;
-      throw error;
-    });
+    // Where the channel cannot be read, a possible duplicate is better than a certain loss.
+    const found = await sender
+      .find(outgoing(n, content), { since: claim.unsureSince.getTime(), known })
+      .catch((error) => {
+        if (isChatError(error, 'transient')) progress.failedSearches = (progress.failedSearches ?? 0) + 1;
+        if (isChatError(error, 'refused', 'missing', 'gone') || progress.failedSearches === MOST_SEARCHES)
+          return undefined;
+        throw error;
+      });
+    progress.failedSearches = undefined;
+    return found;
   }
 
   async function adoptLostMessage(contents: Content[]): Promise<void> {
@@ -115,8 +122,10 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
       const sent = open ? await sender.preview(message, shown) : await sender.edit(shown, message);
       unsure = false;
       parts[n] = { ...(sent ?? shown), digest };
+      if (sent?.capacity) progress.capacities = { ...progress.capacities, [n]: sent.capacity };
     } catch (error) {
-      if (!isChatError(error, 'missing')) throw error;
+      // A preview that may not be edited must not cost the answer.
+      if (!isChatError(error, 'missing') && (open || !isChatError(error, 'refused'))) throw error;
       const replacement = claim.unsure && (await find(n, content));
       unsure = false;
       if (replacement && replacement.id !== shown.id) {

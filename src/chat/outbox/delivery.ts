@@ -13,6 +13,10 @@ export type Progress = {
   done: number;
   /** Raised when messages are removed, so that their keys are not used again. */
   generation: number;
+  /** By part, where it holds less than the platform's limit. They outlast the parts, so every attempt splits alike. */
+  capacities?: Record<number, number>;
+  /** How often in a row the search for a lost message has failed. */
+  failedSearches?: number;
 };
 
 export interface NewDelivery {

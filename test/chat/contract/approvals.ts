@@ -104,6 +104,33 @@ export function approvals(scene: Scene) {
       ]);
     });
 
+    test('a long edit cannot be approved before it stands in the thread', async () => {
+      const { sim, alice } = scene;
+      const { thread, card, run } = await request({ edit: '{{input}}' });
+      const form = await scene.form(sim.click(alice, card, 'Edit'));
+      sim.failPosts(thread, { kind: 'error' }, 2);
+      // Hidden characters are spelled out, which makes a text that fits the form too long for either card.
+      await sim.submit(alice, form, { Text: `${'\u202e'.repeat(600)} the end` });
+      await scene.nextMessage(thread, 'Edited by');
+      expect(scene.texts(thread).join()).toContain('the end');
+      await scene.api('POST', `/api/runs/${run.id}/cancel`);
+    });
+
+    test("a card shows what a text could hide: a link's title, and direction and tag characters", async () => {
+      const { card } = await request({
+        message: 'Pay \u202e001 &#x202d;EUR\u{e0041} [now](https://a.example "and 900 more") 👩‍❤️‍👩',
+      });
+      expect(card.text.replaceAll('\\\\', '\\')).toMatch(
+        /Pay \\u202e001 \\u202dEUR\\udb40\\udc41 now.*"and 900 more" [^\\]+$/s,
+      );
+    });
+
+    test('a cancellation in the chat is logged under the name of who asked for it', async () => {
+      const { thread, audit } = await request({});
+      await scene.mention(scene.alice, thread, 'cancel');
+      await expect.poll(audit).toMatchObject([{ action: 'cancel', actor: scene.alice.approver, actorName: 'alice' }]);
+    });
+
     test('those who have not voted are reminded', async () => {
       const { sim, bob, carol } = scene;
       const { thread, card } = await request({

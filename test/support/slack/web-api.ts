@@ -6,7 +6,7 @@ import { createRates } from './rates.ts';
 import { SlackError, TOKENS, type Workspace } from './workspace.ts';
 
 /** `refuse` answers `ok: false` with that code. `cut` carries the request out and closes the connection. */
-export type SlackFault = Fault | { kind: 'refuse'; code: string } | { kind: 'cut' };
+export type SlackFault = Fault | { kind: 'refuse'; code: string } | { kind: 'cut' } | { kind: 'not_found' };
 
 export interface WebApiOptions {
   workspace: Workspace;
@@ -77,6 +77,7 @@ export function createWebApi({ workspace, methods, rateLimits, respond }: WebApi
     if (wait !== undefined) {
       return response.writeHead(429, { 'retry-after': `${Math.ceil(wait)}` }).end('{"ok":false,"error":"ratelimited"}');
     }
+    if (fault?.kind === 'not_found') return response.writeHead(404).end('Not Found');
     if (fault?.kind === 'error') return response.writeHead(500).end();
     const answer = fault?.kind === 'refuse' ? { ok: false, error: fault.code } : carryOut(name, args, token);
     if (target && holds.has(target)) await holds.get(target);
@@ -93,6 +94,7 @@ export function createWebApi({ workspace, methods, rateLimits, respond }: WebApi
     const file = workspace.files.get(name);
     if (area === 'api') return call(name, Object.fromEntries(new URLSearchParams(`${body}`)), token, response);
     if (area === 'respond') {
+      if (`${body}`.includes('"type":"markdown"')) throw new Error('hooks do not take Markdown blocks');
       respond(name, `${body}`);
       return response.end('ok');
     }

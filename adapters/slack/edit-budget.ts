@@ -1,0 +1,24 @@
+/** Slack allows the whole app 50 edits a minute. The rest is a margin for answers that begin late in the minute. */
+const EDITS_PER_MINUTE = 45;
+
+export interface EditBudget {
+  /** Counts an edit that must happen: a card's, or the one that will finish a preview. */
+  reserve(): void;
+  /** Whether an edit that only shows progress can be afforded. */
+  takeSpare(): boolean;
+}
+
+export function createEditBudget(): EditBudget {
+  const latest: number[] = [];
+  function reserve(): void {
+    if (latest.push(Date.now()) > EDITS_PER_MINUTE) latest.shift();
+  }
+  return {
+    reserve,
+    takeSpare() {
+      const isSpent = Date.now() - (latest.at(-EDITS_PER_MINUTE) ?? 0) < 60_000;
+      if (!isSpent) reserve();
+      return !isSpent;
+    },
+  };
+}
