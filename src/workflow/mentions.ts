@@ -4,7 +4,10 @@ const MENTION = /<[@#!](?:[^<>{}]|\{\{[^{}<>]*\}\}){1,200}>|(?<![\w@])@(?:here|c
 
 /** The mentions that the author wrote in a template, `<@{{chat.user.id}}>` included, as they will read once filled. */
 export function authoredMentions(template: unknown, scope: Scope): string[] | undefined {
-  return typeof template === 'string'
-    ? template.match(MENTION)?.map((mention) => renderText(mention, scope))
-    : undefined;
+  if (typeof template !== 'string') return undefined;
+  return template.match(MENTION)?.flatMap((mention) => {
+    const filled = renderText(mention, scope);
+    // A value may say which person, but may not turn the mention of one into that of a whole Discord role.
+    return filled.startsWith('<@&') && !mention.startsWith('<@&') ? [] : [filled];
+  });
 }

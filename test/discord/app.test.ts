@@ -71,6 +71,20 @@ test("a model's @everyone notifies nobody, in a post, an edit or a further messa
   expect(messages.filter(({ notified, unfurls }) => notified.length > 0 || unfurls)).toEqual([]);
 });
 
+test("a value in the author's mention of a person cannot make it a role's", async () => {
+  const { ask } = await scene(
+    await app.publish(chain([{ id: 'done', type: 'end', config: { output: 'Hi <@{{input}}>' } }])),
+  );
+  const [bob, role] = [discord.addUser('Bob'), discord.addGroup([])];
+  for (const [value, notified] of [
+    [bob.id, [bob.id]],
+    [`&${role.id}`, []],
+  ] as const) {
+    const thread = await ask(value);
+    await expect.poll(() => discord.botMessages(thread)).toMatchObject([{ notified }]);
+  }
+});
+
 test('a 2,500-character code answer is split, each part with whole fences', async () => {
   const { ask } = await scene('assistant');
   const lines = Array.from({ length: 100 }, (_, n) => `const value${n} = ${n} * 2;`.padEnd(24, '/'));
