@@ -46,9 +46,14 @@ export const policyFields = {
 export const approvalPolicy = z.strictObject(policyFields);
 export type ApprovalPolicy = z.infer<typeof approvalPolicy>;
 
+const toolMessage = z
+  .string()
+  .optional()
+  .meta({ description: 'What the card says above the call. It may use {{args.x}}.', template: true, roots: ['args'] });
+
 /** A tool's `approval` setting. */
 export const toolApproval = z
-  .union([z.boolean(), approvalPolicy])
+  .union([z.boolean(), approvalPolicy.extend({ message: toolMessage })])
   .meta({ description: 'Asks a person before each call: true, or an approval policy.' });
 
 /** A person or a group on one platform. */

@@ -42,6 +42,12 @@ async function runNode(visit: Visit, strand: Strand, sinceLoop: number): Promise
   return outcome;
 }
 
+/** Such a node carries a value from pass to pass, as a running total does. */
+function readsItself({ id, config }: Node): boolean {
+  const reads = JSON.stringify(config).matchAll(/(?:\{\{\s*|\bstate\??\.|\bstate\[\\?["'])([\p{L}\p{M}\p{N}_$-]+)/gu);
+  return [...reads].some(([, name]) => name === id);
+}
+
 /** Applies a finished step, the same whether it just ran or came from the journal. */
 function follow(
   record: StepRecord,
@@ -52,6 +58,8 @@ function follow(
   if (record.error) {
     const handler = node.next.get(ERROR);
     if (!handler) throw new StepFailure(record.error);
+    // The result for the item before would pass for this item's.
+    if (frame.place.pass !== undefined && !readsItself(node)) frame.own.set(node.id, null);
     return [handler, { class: record.error.class, message: record.error.message }];
   }
   const output = record.output ?? null;

@@ -13,10 +13,10 @@ class LeftTheLoop {
 function asList(value: Json): Json[] {
   if (!Array.isArray(value)) {
     const found = JSON.stringify(value).slice(0, 60);
-    throw new StepError(
-      'fatal',
-      `"items" must be a list, but is ${found}. Give one placeholder that holds a list, like {{search.body.results}}.`,
-    );
+    const mend = /^"\s*\[/.test(found)
+      ? 'That is text: give the model an outputSchema, or parse it in a function.'
+      : 'Give one placeholder that holds a list, like {{search.body.results}}.';
+    throw new StepError('fatal', `"items" must be a list, but is ${found}. ${mend}`);
   }
   if (value.length > LIMITS.loopItems) {
     throw new StepError(

@@ -18,7 +18,7 @@ export const httpConfig = z.strictObject({
   url: template('The address. Values in its path and query are percent-encoded.', { title: 'URL', ...withSecrets }),
   method: z
     .preprocess((method) => (typeof method === 'string' ? method.toUpperCase() : method), z.enum(METHODS))
-    .default('GET')
+    .prefault('GET')
     .meta({ description: 'The HTTP method.' }),
   query: z
     .record(z.string(), anyJson())

@@ -34,12 +34,15 @@ export const conditionSchema: z.ZodType<Condition> = z
   })
   .meta({ id: 'Condition', widget: 'condition', description: '{left, op, right}, {all: […]}, {any: […]} or {not: …}' });
 
-/** Finds regular expressions that cannot compile, where the file spells them out. */
+/** Finds comparisons that would not do what the file says, such as a regular expression that cannot compile. */
 export function checkCondition(condition: Condition, path: ConfigIssue['path'] = ['condition']): ConfigIssue[] {
   const { op, right, all, any, not } = condition;
   if (not) return checkCondition(not, [...path, 'not']);
   const parts = all ?? any;
   if (parts) return parts.flatMap((part, n) => checkCondition(part, [...path, all ? 'all' : 'any', n]));
+  if ((op === 'exists' || op === 'empty') && (right === false || right === 'false')) {
+    return [{ path: [...path, 'right'], message: `is not read by "${op}". For the opposite, write {"not": {…}}.` }];
+  }
   try {
     if (op === 'matches' && typeof right === 'string' && !right.includes('{{')) compilePattern(right);
     return [];

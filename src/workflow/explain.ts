@@ -17,11 +17,18 @@ export function pathLabel(path: readonly PropertyKey[]): string {
   return z.core.toDotPath(path);
 }
 
+function allowedForms(forms: z.core.$ZodIssue[][]): string {
+  const kinds = forms.map(([first]) => first?.code === 'invalid_type' && KINDS[first.expected]);
+  return kinds.every(Boolean) ? `must be ${kinds.join(', or ')}` : 'has none of the allowed forms';
+}
+
 /** Zod's own wording is for programmers. Each of these continues a sentence that begins with the field's name. */
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'is missing. Add it';
   switch (issue.code) {
     case 'invalid_type':
+      // Text from a query string, where there are no quotes to leave out.
+      if (Number.isNaN(issue.input)) return 'must be a number';
       return `must be ${KINDS[issue.expected] ?? issue.expected}`;
     case 'invalid_value':
       return `cannot be ${JSON.stringify(issue.input).slice(0, 80)}. ${suggest(String(issue.input), issue.values.map(String))}`;
@@ -31,9 +38,7 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
       if (issue.origin !== 'number' && issue.minimum === 1) return 'must not be empty';
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
     case 'invalid_union':
-      return Array.isArray(issue.options)
-        ? `must be one of: ${issue.options.join(', ')}`
-        : 'has none of the allowed forms';
+      return Array.isArray(issue.options) ? `must be one of: ${issue.options.join(', ')}` : allowedForms(issue.errors);
     default:
       return undefined;
   }

@@ -65,6 +65,11 @@ export function checkInputs(inputs: DeclaredInput[]): ConfigIssue[] {
 export function resolveInput(inputs: DeclaredInput[], given: Json): Json {
   if (inputs.length === 0) return given;
   const first = inputs.find(({ type }) => type === 'string');
+  // Words with nowhere to go only summon the workflow. Any other value would be lost.
+  if (!first && given !== null && typeof given !== 'string' && !isObject(given)) {
+    const names = inputs.map(({ name }) => name).join(', ');
+    throw new Refusal('invalid', `The input does not fit: give an object with the fields ${names}.`);
+  }
   const values: JsonObject = isObject(given) ? given : first && given !== null ? { [first.name]: given } : {};
   const undeclared = Object.keys(values).filter((key) => !inputs.some(({ name }) => name === key));
   const issues: Issue[] = [];

@@ -7,6 +7,10 @@ const MAX_LENGTH = 2000;
 
 /** Compiles a user's regular expression for an engine that takes linear time on any text. `(?i)` ignores case. */
 export function compilePattern(source: string): RE2JS {
+  // Read as it stands, such a pattern would match nothing, and a guardrail would let everything pass.
+  if (/^\/.+\/(?:i|g|gi|ig)[mu]?$/.test(source)) {
+    throw new StepError('fatal', 'Write the pattern without slashes and flags. To ignore case, begin it with (?i).');
+  }
   let pattern = compiled.get(source);
   try {
     if (source.length > MAX_LENGTH) throw new Error(`it is longer than ${MAX_LENGTH} characters`);

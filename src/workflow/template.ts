@@ -32,6 +32,13 @@ function lookUp({ root, fields }: Path, scope: Scope): Json | undefined {
 }
 
 function missing(path: Path, scope: Scope): StepError {
+  if (path.root === 'secrets' && path.fields.length === 1) {
+    const [name] = path.fields;
+    return new StepError(
+      'fatal',
+      `{{secrets.${name}}} is missing. Store it in the studio, or by PUT /api/secrets/${name}.`,
+    );
+  }
   const at = path.fields.findIndex(
     (_, n) => lookUp({ ...path, fields: path.fields.slice(0, n + 1) }, scope) === undefined,
   );

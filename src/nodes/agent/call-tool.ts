@@ -47,7 +47,8 @@ async function dispatch(caller: Caller, step: Step, id: string, call: ToolCall):
 
   if (approval) {
     const verdict = await step.child({ name: `approval:${id}`, kind: 'approval', type: title }, (inner) => {
-      const subject = { message: 'The agent asks to use a tool.', tool: { name: title, arguments: args } };
+      const message = (approval !== true && approval.message) || 'The agent asks to use a tool.';
+      const subject = { message: inner.with({ args }).text(message), tool: { name: title, arguments: args } };
       inner.setInput(subject.tool);
       return requestApproval(inner, approval, subject);
     });

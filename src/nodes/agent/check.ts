@@ -4,6 +4,8 @@ import { checkSchema } from '../../models/json-schema.ts';
 import type { ConfigIssue } from '../../workflow/node-spec.ts';
 import { httpNode } from '../http.ts';
 import type { AgentConfig, ToolConfig } from './config.ts';
+import { asParameters } from './tool.ts';
+import { DEFAULT_PARAMETERS } from './toolbox.ts';
 
 function under(path: ConfigIssue['path'], issues: ConfigIssue[] = []): ConfigIssue[] {
   return issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] }));
@@ -13,14 +15,23 @@ function checkApproval({ approval }: Pick<ToolConfig, 'approval'>): ConfigIssue[
   return typeof approval === 'object' ? under(['approval'], policyIssues(approval)) : [];
 }
 
-function checkTool(tool: ToolConfig): ConfigIssue[] {
-  const issues = [...checkSchema(tool.parameters, ['parameters']), ...checkApproval(tool)];
-  if (tool.type === 'http') {
-    issues.push(...under(['config'], httpNode.check?.(tool.config)));
-    if (!tool.parameters && /\{\{\s*args\b/.test(JSON.stringify(tool.config))) {
-      issues.push({ path: ['parameters'], message: 'The config uses {{args}}. Describe them here as a JSON Schema.' });
-    }
+/** Finds a use of arguments that would never be filled. */
+function checkArguments(tool: Exclude<ToolConfig, { type: 'mcp' }>): ConfigIssue[] {
+  const used = Array.from(JSON.stringify(tool.config).matchAll(/\{\{\s*args\b\.?([\w-]*)/g), ([, name = '']) => name);
+  if (tool.type === 'function') {
+    const message = `Code is not a template. Write args.${used[0] || 'name'} with no braces around it.`;
+    return used.length > 0 ? [{ path: ['config', 'code'], message }] : [];
   }
+  const offered = Object.keys(DEFAULT_PARAMETERS[tool.type].properties ?? {});
+  if (tool.parameters || used.every((name) => (name ? offered.includes(name) : offered.length > 0))) return [];
+  return [{ path: ['parameters'], message: 'The config uses {{args}}. Describe them here as a JSON Schema.' }];
+}
+
+function checkTool(tool: ToolConfig): ConfigIssue[] {
+  const parameters = tool.parameters && asParameters(tool.parameters);
+  const issues = [...checkSchema(parameters, ['parameters']), ...checkApproval(tool)];
+  if (tool.type === 'http') issues.push(...under(['config'], httpNode.check?.(tool.config)));
+  if (tool.type !== 'mcp') issues.push(...checkArguments(tool));
   if (tool.type === 'mcp') {
     const { tool: one, only, except, arguments: args } = tool.config;
     if (one && (only || except)) {

@@ -50,7 +50,10 @@ const memoryOptions = z.strictObject({
 export type MemoryOptions = z.infer<typeof memoryOptions>;
 export const DEFAULT_MEMORY = memoryOptions.parse({});
 
-const memory = z.union([z.boolean(), memoryOptions]);
+const memory = z.preprocess(
+  (given) => (given === 'thread' || given === 'none' ? given === 'thread' : given),
+  z.union([z.boolean(), memoryOptions]),
+);
 
 const agentFields = {
   instructions: template('Who the agent is and how it works.', { widget: 'textarea' }).optional(),
@@ -71,7 +74,7 @@ const subagentFields = z.strictObject({
   description,
   approval,
   ...agentFields,
-  memory: memory.default(false).meta({ description: "Lets the subagent read the thread's history." }),
+  memory: memory.prefault(false).meta({ description: "Lets the subagent read the thread's history." }),
 });
 export type SubagentConfig = z.infer<typeof subagentFields> & { subagents: SubagentConfig[] };
 
@@ -85,7 +88,7 @@ const subagent = subagentFields.extend({ subagents });
 
 export const agentConfig = z.strictObject({
   ...agentFields,
-  memory: memory.default(true).meta({ description: "Gives the model the thread's history." }),
+  memory: memory.prefault(true).meta({ description: "Gives the model the thread's history." }),
   subagents,
 });
 export type AgentConfig = z.infer<typeof agentConfig>;

@@ -3,7 +3,7 @@ import type { McpTool } from '../../mcp/types.ts';
 import { StepError } from '../../support/errors.ts';
 import { runMcp } from '../mcp.ts';
 import type { ToolConfig } from './config.ts';
-import { introduce, type Tool } from './tool.ts';
+import { asParameters, introduce, type Tool } from './tool.ts';
 
 type Entry = Extract<ToolConfig, { type: 'mcp' }>;
 
@@ -47,7 +47,7 @@ export async function mcpTools(step: Step, entries: Entry[], taken: string[]): P
       const call = { ...config, tool: listed.name, arguments: config.arguments ?? '{{args}}' };
       tools.push({
         ...introduce(title, description),
-        parameters: entry.parameters ?? { properties: {}, ...listed.inputSchema },
+        parameters: asParameters(entry.parameters ?? listed.inputSchema),
         approval: entry.approval,
         run: async (inner, args) => (await runMcp(call, inner.with({ args }))).output,
       });

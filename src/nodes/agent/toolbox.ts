@@ -8,12 +8,12 @@ import { searchKnowledge } from '../knowledge.ts';
 import { callWorkflow } from '../workflow.ts';
 import type { AgentConfig, SubagentConfig, ToolConfig } from './config.ts';
 import { mcpTools } from './mcp-tools.ts';
-import { introduce, oneText, type Tool } from './tool.ts';
+import { asParameters, introduce, oneText, type Tool } from './tool.ts';
 
 type NodeTool = Exclude<ToolConfig, { type: 'mcp' }>;
 
 const NO_ARGUMENTS = { type: 'object', properties: {} };
-const DEFAULT_PARAMETERS = {
+export const DEFAULT_PARAMETERS = {
   http: NO_ARGUMENTS,
   function: NO_ARGUMENTS,
   knowledge: oneText('query', 'What to look for, as a question or in key words.'),
@@ -56,7 +56,7 @@ function nodeTool(tool: NodeTool): Tool {
   const description = tool.type === 'knowledge' ? `${tool.description ?? ''}\n${CITE}`.trim() : tool.description;
   return {
     ...introduce(tool.name, description),
-    parameters: tool.parameters ? { properties: {}, ...tool.parameters } : DEFAULT_PARAMETERS[tool.type],
+    parameters: tool.parameters ? asParameters(tool.parameters) : DEFAULT_PARAMETERS[tool.type],
     approval: tool.approval,
     run: (step, args) => runNodeTool(tool, step, args),
   };
