@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Database, isLostRace, isOutage, type Statement, statement } from '../db/database.ts';
+import type { ChatContext, RunInfo, StepRecord } from '../engine/types.ts';
 import { createBatcher } from '../support/batcher.ts';
 import type { CommitHook, RunCommit } from './hooks.ts';
 import type { RunStatus } from './run.ts';
@@ -15,6 +16,12 @@ export interface Checkpoint extends RunCommit {
 }
 
 export type Saved = { id: string; status: RunStatus; finishedAt: Date | null; wakeAt: Date | null };
+
+/** A platform's event may carry only the sender's id. The start node finds the name, which lists of runs should show. */
+function withSenderName({ chat }: RunInfo, steps: StepRecord[]): ChatContext | undefined {
+  const user = (steps.find(({ type }) => type === 'start')?.variables?.chat as ChatContext | undefined)?.user;
+  return user && user.name !== chat.user?.name ? { ...chat, user } : undefined;
+}
 
 function encode({ run, commit, epoch, number, answers }: Checkpoint): string {
   const { ending, steps, dialogue } = commit;
@@ -31,6 +38,7 @@ function encode({ run, commit, epoch, number, answers }: Checkpoint): string {
     tokens: commit.usage.totalTokens,
     entries: steps.length > 0 ? asText(steps) : null,
     dialogue: run.threadId && dialogue.length > 0 ? asText(dialogue) : null,
+    chat: asText(withSenderName(run, steps)),
     person: run.chat.user && `${run.chat.platform}:${run.chat.user.id}`,
     progressed: steps.some(({ status }) => status === 'completed'),
   });
@@ -48,11 +56,12 @@ function writeCommits(ids: string[], rows: string[], batchId: string): Statement
         wake_at = case when r.answers = c.answers then c.wake_at end,
         owner = case when c.status = 'running' then r.owner end,
         finished_at = case when c.status in ('completed', 'failed') then now() end,
+        chat = coalesce(c.chat::json, r.chat),
         crashes = case when c.progressed then 0 else r.crashes end,
         output = c.output::json, error = c.error::json, usage = c.usage::json, commits = c.number, batch_id = ${batchId}
       from json_to_recordset(${`[${rows}]`}::text::json) as c (
         id uuid, epoch int, number int, answers int, status text, wake_at timestamptz, output text, error text,
-        usage text, tokens float8, entries text, dialogue text, person text, progressed boolean)
+        usage text, tokens float8, entries text, dialogue text, person text, chat text, progressed boolean)
       where r.id = any(${ids}::uuid[]) and r.id = c.id and r.epoch = c.epoch and r.commits = c.number - 1
       returning r.id, r.workflow, r.thread_id, r.status, r.wake_at, r.created_at, r.finished_at, c.tokens, c.entries, c.dialogue,
         c.person

@@ -176,7 +176,7 @@ export function conversations(scene: Scene) {
       const thread = await scene.mention(alice, await scene.channelFor(agent()), 'hi');
       const notice = await scene.nextMessage(thread, 'went wrong');
       const [run] = await scene.runsIn(thread);
-      expect(run.status).toBe('failed');
+      expect(run).toMatchObject({ status: 'failed', user: { id: alice.id, name: 'alice' } });
       expect(notice.text).toContain(run.id);
       expect(
         sim
