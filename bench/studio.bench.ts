@@ -5,20 +5,24 @@ import { centre, field, node, useStudio } from '../test/browser/studio.ts';
 import { graph } from '../test/support/app.ts';
 
 const studio = useStudio();
-const REPEATS = 60;
+const REPEATS = 40;
 
 /** Prints the main thread's CPU time for an action and the frame that shows it. A busy machine does not inflate that. */
 async function measure(page: Page, name: string, repeats: number, act: (n: number) => Promise<unknown>) {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
-  const used = async () =>
-    (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value;
-  const before = await used();
+  const read = async () =>
+    Object.fromEntries((await session.send('Performance.getMetrics')).metrics.map(({ name, value }) => [name, value]));
+  const before = await read();
   for (let n = 0; n < repeats; n++) {
     await act(n);
     await page.evaluate('new Promise(requestAnimationFrame)');
   }
-  console.log(`${name}: ${((((await used()) - before) * 1000) / repeats).toFixed(1)} ms`);
+  const after = await read();
+  const each = (metric: string) => (((after[metric] - before[metric]) * 1000) / repeats).toFixed(1);
+  console.log(
+    `${name}: ${each('TaskDuration')} ms (script ${each('ScriptDuration')}, style ${each('RecalcStyleDuration')}, layout ${each('LayoutDuration')})`,
+  );
   await session.detach();
 }
 
@@ -41,6 +45,7 @@ test('200 nodes, all in view', async () => {
       .then(() => node(page, 'n198').waitFor()),
   );
 
+  await measure(page, 'nothing, a frame', REPEATS, async () => undefined);
   const { x, y } = await centre(node(page, 'n91'));
   await page.mouse.move(x, y);
   await page.mouse.down();

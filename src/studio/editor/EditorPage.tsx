@@ -1,7 +1,7 @@
 import './editor.css';
 import { useQuery } from '@tanstack/react-query';
 import { ReactFlowProvider, useReactFlow } from '@xyflow/react';
-import { type ReactNode, useEffect, useId, useMemo, useState } from 'react';
+import { type ReactNode, useCallback, useEffect, useId, useMemo, useState } from 'react';
 import { useCatalog } from '../api/resources.ts';
 import { FIT } from '../graph/Graph.tsx';
 import type { Mark } from '../graph/NodeCard.tsx';
@@ -62,7 +62,7 @@ function useAutosave({ autosave }: Editing): void {
 function Editor({ editing }: { editing: Editing }): ReactNode {
   useAutosave(editing);
   const state = useEditor((now) => now);
-  const { slug, workflow, catalog, selected } = state;
+  const { slug, workflow, selected } = state;
   const flow = useReactFlow();
   const issues = useIssues(workflow);
   const thread = useTestThread(slug);
@@ -90,26 +90,24 @@ function Editor({ editing }: { editing: Editing }): ReactNode {
     return drawn;
   }, [shownRun, issues]);
 
-  const addFromPalette = (type: string): void => {
-    const after = openOutlet(state);
-    const box = (document.getElementById('canvas') as HTMLElement).getBoundingClientRect();
-    const { x, y } = flow.screenToFlowPosition({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
-    addNode(
-      state,
-      type,
-      after && type !== 'note' ? { after } : { at: freeSpot(workflow, catalog, { x: x - CARD.width / 2, y }) },
-    );
-  };
+  // Stable, so that the toolbar and the palette are not drawn again on each frame of a drag.
+  const { store } = editing;
+  const askForNode = useCallback(() => setPlacement({ after: openOutlet(store.getState()) }), [store]);
+  const addFromPalette = useCallback(
+    (type: string) => {
+      const now = store.getState();
+      const after = openOutlet(now);
+      const box = (document.getElementById('canvas') as HTMLElement).getBoundingClientRect();
+      const { x, y } = flow.screenToFlowPosition({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+      const at = freeSpot(now.workflow, now.catalog, { x: x - CARD.width / 2, y });
+      addNode(now, type, after && type !== 'note' ? { after } : { at });
+    },
+    [store, flow],
+  );
 
   return (
     <>
-      <Toolbar
-        editing={editing}
-        issues={issues}
-        testing={testing}
-        onTest={setTesting}
-        onAdd={() => setPlacement({ after: openOutlet(state) })}
-      />
+      <Toolbar editing={editing} issues={issues} testing={testing} onTest={setTesting} onAdd={askForNode} />
       <div className="workspace">
         <aside className="palette" aria-label="Nodes">
           <Palette onPick={addFromPalette} />

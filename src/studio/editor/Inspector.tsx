@@ -7,16 +7,16 @@ import { Form } from '../forms/Form.tsx';
 import type { Schema } from '../forms/schema.ts';
 import { variablesAt } from '../forms/variables.ts';
 import { NodeIcon } from '../graph/node-look.tsx';
-import { nodeTitle, portFinder, portsOf, type WorkflowNode } from '../graph/workflow.ts';
+import { nodeTitle, portsOf, type WorkflowNode } from '../graph/workflow.ts';
 import { StepDetails } from '../trace/StepDetails.tsx';
 import { ownSteps } from '../trace/steps.ts';
 import { IconButton } from '../ui/Button.tsx';
-import { sentence } from '../ui/format.ts';
-import { SelectField, Tabs, TextField } from '../ui/inputs.tsx';
+import { Tabs, TextField } from '../ui/inputs.tsx';
 import { Panel } from '../ui/Page.tsx';
 import { Notice } from '../ui/states.tsx';
 import { paste, removeSelected } from './commands.ts';
-import { changeNode, connect, copy, rename } from './edits.ts';
+import { changeNode, copy, rename } from './edits.ts';
+import { NextSteps } from './NextSteps.tsx';
 import { RetryFields } from './RetryFields.tsx';
 import { useEditor, useEditorStore } from './store.ts';
 import { configPath, type Issue, shortMessage } from './validation.ts';
@@ -79,7 +79,7 @@ function Settings({ node, issues }: Pick<Props, 'node' | 'issues'>): ReactNode {
       )}
       {node.type !== 'note' && (
         <>
-          <NextSteps node={node} />
+          <NextSteps from={node.id} type={node.type} />
           <section className="stack divided">
             <div className="row top">
               <TextField
@@ -105,33 +105,6 @@ function Settings({ node, issues }: Pick<Props, 'node' | 'issues'>): ReactNode {
         </>
       )}
     </>
-  );
-}
-
-/** The keyboard's way to draw an edge. */
-function NextSteps({ node }: { node: WorkflowNode }): ReactNode {
-  const { workflow, catalog, edit } = useEditor((state) => state);
-  const ports = portsOf(catalog.get(node.type));
-  const portOf = portFinder(workflow, catalog);
-  const options = workflow.nodes
-    .filter(({ type }) => type !== 'note' && type !== 'start')
-    .map((other) => ({ value: other.id, label: `${nodeTitle(other, catalog)} (${other.id})` }));
-  return (
-    ports.length > 0 && (
-      <section className="stack tight divided next-steps">
-        <h3>Then go to</h3>
-        {ports.map((port) => (
-          <SelectField
-            key={port}
-            label={port === 'error' ? 'On error' : sentence(port)}
-            none={port === 'error' ? 'Fail the run' : 'Finish'}
-            options={options}
-            value={workflow.edges.find((edge) => edge.from === node.id && portOf(edge) === port)?.to ?? ''}
-            onChange={(to) => edit((now) => connect(now, catalog, { from: node.id, port }, to))}
-          />
-        ))}
-      </section>
-    )
   );
 }
 

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import { NodeIcon } from '../graph/node-look.tsx';
 import { SearchInput } from '../ui/inputs.tsx';
 import { useEditor } from './store.ts';
@@ -6,7 +6,7 @@ import { useEditor } from './store.ts';
 export const DRAG_TYPE = 'application/x-threadloom-node';
 const GROUPS = { ai: 'AI', people: 'People', flow: 'Flow', data: 'Data and tools' };
 
-export function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
+export const Palette = memo(function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
   const catalog = useEditor((state) => state.catalog);
   const [search, setSearch] = useState('');
   const wanted = search.trim().toLowerCase();
@@ -66,4 +66,4 @@ export function Palette({ onPick }: { onPick(type: string): void }): ReactNode {
       </div>
     </>
   );
-}
+});

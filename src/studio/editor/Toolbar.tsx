@@ -1,6 +1,6 @@
 import { useReactFlow } from '@xyflow/react';
 import { Activity, Ban, Download, History, Keyboard, Play, Rocket, Save, Settings, Upload } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { path, request } from '../api/client.ts';
 import { useAction, useGet } from '../api/queries.ts';
@@ -25,7 +25,7 @@ import type { Issue } from './validation.ts';
 
 type Props = { editing: Editing; issues: Issue[]; testing: boolean; onTest(open: boolean): void; onAdd(): void };
 
-export function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): ReactNode {
+export const Toolbar = memo(function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): ReactNode {
   const { slug } = editing.store.getState();
   const name = useEditor((state) => state.workflow.name) || slug;
   const [, navigate] = useLocation();
@@ -108,4 +108,4 @@ export function Toolbar({ editing, issues, testing, onTest, onAdd }: Props): Rea
       )}
     </>
   );
-}
+});

@@ -2,7 +2,7 @@ import '@xyflow/react/base.css';
 import './graph.css';
 import { Background, MarkerType, MiniMap, Panel, ReactFlow, type ReactFlowProps, useReactFlow } from '@xyflow/react';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import { IconButton } from '../ui/Button.tsx';
 import { type CardNode, NodeCard } from './NodeCard.tsx';
 import { type Drawing, useElements } from './use-elements.ts';
@@ -21,10 +21,13 @@ const edgeOptions = {
 };
 export const FIT = { padding: '32px', maxZoom: 1 } as const;
 
+const MINIMAP = { width: 150, height: 96 };
+
 type Props = ReactFlowProps<CardNode, WireEdge> & { drawing: Drawing; tools?: ReactNode; minimap?: boolean };
 
 /** The canvas that the editor, the trace and the version history share. */
-export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
+export function Graph({ drawing, tools, minimap, className = '', ...rest }: Props): ReactNode {
+  const [moving, setMoving] = useState(false);
   return (
     <ReactFlow
       {...useElements(drawing)}
@@ -39,12 +42,13 @@ export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
       zIndexMode="manual"
       connectOnClick={false}
       deleteKeyCode={null}
+      className={moving ? `${className} moving` : className}
+      onMoveStart={useCallback(() => setMoving(true), [])}
+      onMoveEnd={useCallback(() => setMoving(false), [])}
       {...rest}
     >
       <Background gap={20} size={1.4} />
-      {minimap && (
-        <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={{ width: 150, height: 96 }} />
-      )}
+      {minimap && <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={MINIMAP} />}
       <Panel position="bottom-left" className="canvas-tools">
         <Zoom />
         {tools}

@@ -29,6 +29,7 @@ export function useElements({ workflow, catalog, selected, marks, taken }: Drawi
   edges: WireEdge[];
 } {
   const drawn = useRef(new Map<string, CardNode | WireEdge>());
+  const lastEdges = useRef<WireEdge[]>([]);
   return useMemo(() => {
     const before = drawn.current;
     drawn.current = new Map();
@@ -79,6 +80,7 @@ export function useElements({ workflow, catalog, selected, marks, taken }: Drawi
         data: { label: edge.label, lane: laneOf([cards.get(edge.from), cards.get(edge.to)]) },
       });
     });
-    return { nodes, edges };
+    if (!shallow(edges, lastEdges.current)) lastEdges.current = edges;
+    return { nodes, edges: lastEdges.current };
   }, [workflow, catalog, selected, marks, taken]);
 }

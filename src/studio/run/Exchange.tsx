@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { toText } from '../../support/json.ts';
 import { path } from '../api/client.ts';
@@ -13,7 +13,7 @@ import { Post } from './Post.tsx';
 import { useLiveRun } from './use-run.ts';
 
 /** One run as part of a conversation: what was sent, then everything that the bot showed. */
-export function Exchange({ runId, streams }: { runId: string; streams: boolean }): ReactNode {
+export const Exchange = memo(function Exchange({ runId, streams }: { runId: string; streams: boolean }): ReactNode {
   const { query, preview } = useLiveRun(runId, streams);
   return (
     <Loaded query={query}>
@@ -56,4 +56,4 @@ export function Exchange({ runId, streams }: { runId: string; streams: boolean }
       }}
     </Loaded>
   );
-}
+});

@@ -1,4 +1,4 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import { lazy, memo, type ReactNode, Suspense } from 'react';
 import { bytes } from '../ui/format.ts';
 
 const Markdown = lazy(() => import('../ui/Markdown.tsx'));
@@ -18,7 +18,7 @@ export function StoredFile({ id, name, mediaType, size }: Attachment): ReactNode
 }
 
 /** One message of the bot. */
-export function Post({ text, files = [] }: { text: string; files?: Attachment[] }): ReactNode {
+export const Post = memo(function Post({ text, files = [] }: { text: string; files?: Attachment[] }): ReactNode {
   return (
     <div className="bubble stack tight">
       {text && (
@@ -31,4 +31,4 @@ export function Post({ text, files = [] }: { text: string; files?: Attachment[] 
       ))}
     </div>
   );
-}
+});

@@ -1,0 +1,73 @@
+import { ChevronDown, ChevronRight } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
+import { NodeIcon } from '../graph/node-look.tsx';
+import { duration } from '../ui/format.ts';
+import { statusLook } from '../ui/Status.tsx';
+import type { Span } from './steps.ts';
+
+type Props = {
+  id: string;
+  span: Span;
+  title: string;
+  category: string | undefined;
+  depth: number;
+  top: number;
+  /** The time axis: when the run began, and how long it took. */
+  start: number;
+  length: number;
+  selected: boolean;
+  shut: boolean;
+  onFold(key: string, shut: boolean): void;
+  onSelect(key: string): void;
+};
+
+export const SpanRow = memo(function SpanRow({
+  id,
+  span,
+  title,
+  category,
+  depth,
+  top,
+  start,
+  length,
+  selected,
+  shut,
+  onFold,
+  onSelect,
+}: Props): ReactNode {
+  const { key, step, status, children } = span;
+  const { tone, icon } = statusLook(status);
+  const Chevron = shut ? ChevronRight : ChevronDown;
+  const share = (ms: number): string => `${(ms / length) * 100}%`;
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree holds the focus and takes the keys
+    <div
+      id={id}
+      role="treeitem"
+      className={`span ${tone}`}
+      aria-level={depth + 1}
+      aria-selected={selected}
+      aria-expanded={children.length > 0 ? !shut : undefined}
+      style={{ top }}
+      onClick={({ target }) =>
+        children.length > 0 && (target as Element).closest('.fold') ? onFold(key, !shut) : onSelect(key)
+      }
+    >
+      <div className="row" style={{ paddingLeft: depth * 16 }}>
+        <span className="fold">{children.length > 0 && <Chevron />}</span>
+        <NodeIcon type={step ? (step.kind === 'node' ? step.type : step.kind) : 'pass'} category={category} />
+        <span className="clip">{title}</span>
+        {step?.port && step.port !== 'next' && <span className="badge">{step.port}</span>}
+        {step?.error && <span className="badge bad">{step.error.class}</span>}
+        {step && step.attempts > 1 && <span className="badge warn">{step.attempts} attempts</span>}
+      </div>
+      <div className="track">
+        <span style={{ left: share(span.start - start), width: share(span.end - span.start) }} />
+      </div>
+      <span className="muted">{duration(span.end - span.start)}</span>
+      <span className="toned row" role="img" aria-label={status}>
+        {icon}
+      </span>
+    </div>
+  );
+});
