@@ -1,8 +1,17 @@
 import '@xyflow/react/base.css';
 import './graph.css';
-import { Background, MarkerType, MiniMap, Panel, ReactFlow, type ReactFlowProps, useReactFlow } from '@xyflow/react';
+import {
+  Background,
+  MarkerType,
+  MiniMap,
+  Panel,
+  ReactFlow,
+  type ReactFlowProps,
+  useReactFlow,
+  useViewportStore,
+} from '@xyflow/react';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
-import { type ReactNode, useCallback, useState } from 'react';
+import type { ReactNode } from 'react';
 import { IconButton } from '../ui/Button.tsx';
 import { type CardNode, NodeCard } from './NodeCard.tsx';
 import { type Drawing, useElements } from './use-elements.ts';
@@ -26,8 +35,7 @@ const MINIMAP = { width: 150, height: 96 };
 type Props = ReactFlowProps<CardNode, WireEdge> & { drawing: Drawing; tools?: ReactNode; minimap?: boolean };
 
 /** The canvas that the editor, the trace and the version history share. */
-export function Graph({ drawing, tools, minimap, className = '', ...rest }: Props): ReactNode {
-  const [moving, setMoving] = useState(false);
+export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
   return (
     <ReactFlow
       {...useElements(drawing)}
@@ -42,11 +50,9 @@ export function Graph({ drawing, tools, minimap, className = '', ...rest }: Prop
       zIndexMode="manual"
       connectOnClick={false}
       deleteKeyCode={null}
-      className={moving ? `${className} moving` : className}
-      onMoveStart={useCallback(() => setMoving(true), [])}
-      onMoveEnd={useCallback(() => setMoving(false), [])}
       {...rest}
     >
+      <Distance />
       <Background gap={20} size={1.4} />
       {minimap && <MiniMap pannable zoomable ariaLabel="Minimap" nodeBorderRadius={12} style={MINIMAP} />}
       <Panel position="bottom-left" className="canvas-tools">
@@ -55,6 +61,11 @@ export function Graph({ drawing, tools, minimap, className = '', ...rest }: Prop
       </Panel>
     </ReactFlow>
   );
+}
+
+/** Tells the style sheet when the graph is seen from afar. */
+function Distance(): ReactNode {
+  return useViewportStore(({ transform }) => transform[2] < 0.35) && <span className="far" />;
 }
 
 function Zoom(): ReactNode {
