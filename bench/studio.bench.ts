@@ -7,7 +7,7 @@ import { graph } from '../test/support/app.ts';
 const studio = useStudio();
 const REPEATS = 40;
 
-/** Prints the main thread's CPU time for an action and the frame that shows it. A busy machine does not inflate that. */
+/** Prints the main thread's CPU time for an action and the frame that shows it. */
 async function measure(page: Page, name: string, repeats: number, act: (n: number) => Promise<unknown>) {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });

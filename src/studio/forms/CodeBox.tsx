@@ -37,6 +37,8 @@ export function CodeBox({ label, value, onChange, placeholder = '', className = 
         EditorView.lineWrapping,
         settings.of([]),
         EditorView.updateListener.of((update) => {
+          // The list of completions scrolls, so it has to be focusable.
+          update.view.dom.querySelector('[role=listbox]')?.setAttribute('tabindex', '0');
           if (update.docChanged && !update.transactions.some((change) => change.annotation(fromOutside)))
             changed(update.state.doc.toString());
         }),

@@ -9,7 +9,7 @@ import {
 import { createContext, memo, type ReactNode, useContext } from 'react';
 
 /** `lane` is the height at which the edge runs if it has to go back, as a loop's does. */
-export type WireEdge = Edge<{ label?: string; lane: number }>;
+export type WireEdge = Edge<{ label?: string; lane?: number }>;
 
 /** Lets the editor put its own controls in the place of an edge's label. */
 export const WireControls = createContext<

@@ -1,7 +1,7 @@
 import { useMemo, useRef } from 'react';
 import { shallow } from 'zustand/shallow';
 import type { CardNode, Mark } from './NodeCard.tsx';
-import { sizeOf } from './node-look.tsx';
+import { CARD, sizeOf } from './node-look.tsx';
 import type { WireEdge } from './Wire.tsx';
 import { type Catalog, edgeId, nodeTitle, portFinder, type Workflow } from './workflow.ts';
 
@@ -15,12 +15,22 @@ export type Drawing = {
   taken?: ReadonlySet<string>;
 };
 
-/** Between two cards where there is room, and else below both. */
-function laneOf(cards: (CardNode | undefined)[]): number {
-  const lowerTop = Math.max(...cards.map((card) => card?.position.y ?? 0));
-  const bottoms = cards.map((card) => (card?.position.y ?? 0) + (card?.height ?? 0));
-  const gap = lowerTop - Math.min(...bottoms);
-  return gap > 40 ? lowerTop - gap / 2 : Math.max(...bottoms) + 30;
+const bottomOf = (card: CardNode): number => card.position.y + (card.height ?? 0);
+
+/** For an edge that goes back: between its two cards where there is room, and else below whatever is in the way. */
+function laneOf(from: CardNode | undefined, to: CardNode | undefined, all: CardNode[]): number | undefined {
+  if (!from || !to || to.position.x > from.position.x + CARD.width) return undefined;
+  const lowerTop = Math.max(from.position.y, to.position.y);
+  const gap = lowerTop - Math.min(bottomOf(from), bottomOf(to));
+  if (gap > 40) return lowerTop - gap / 2;
+  let lane = Math.max(bottomOf(from), bottomOf(to)) + 30;
+  const passed = all.filter(
+    ({ position: { x } }) => x > to.position.x - CARD.width && x < from.position.x + CARD.width,
+  );
+  for (const card of passed.sort((a, b) => a.position.y - b.position.y)) {
+    if (card.position.y - 12 < lane) lane = Math.max(lane, bottomOf(card) + 30);
+  }
+  return lane;
 }
 
 /** The canvas's nodes and edges. One that did not change stays the same object, so it is not drawn again. */
@@ -77,7 +87,7 @@ export function useElements({ workflow, catalog, selected, marks, taken }: Drawi
         selected: selected.has(edgeId(edge)),
         className: [port === 'error' && 'on-error', lit && 'taken', live && 'animated'].filter(Boolean).join(' '),
         ariaLabel: `Edge from ${edge.from} (${port}) to ${edge.to}`,
-        data: { label: edge.label, lane: laneOf([cards.get(edge.from), cards.get(edge.to)]) },
+        data: { label: edge.label, lane: laneOf(cards.get(edge.from), cards.get(edge.to), nodes) },
       });
     });
     if (!shallow(edges, lastEdges.current)) lastEdges.current = edges;
