@@ -54,7 +54,7 @@ export function personOf(id: string, team: string | undefined, { space }: Place)
   return { id, space: team === space ? undefined : team };
 }
 
-function toAttachment({ id, name, mimetype, size, url_private }: z.infer<typeof file>): Attachment {
+export function toAttachment({ id, name, mimetype, size, url_private }: z.input<typeof file>): Attachment {
   return {
     id,
     name: name ?? id,

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Channel, EarlierMessage, Reader } from '../../src/chat/adapter.ts';
 import type { SlackClient } from './client.ts';
 import { download } from './download.ts';
+import { toAttachment } from './events.ts';
 import { history, isOwn, type StoredMessage } from './history.ts';
 import { toPlainText, unnamedIds } from './markup.ts';
 import type { Names } from './names.ts';
@@ -47,6 +48,14 @@ export function createReader({ client, names }: { client: SlackClient; names: Na
     plainText,
     isMember: async (person, group) => (await groups.fetch(group))?.includes(person.id) ?? false,
     download: (attachment, _message, maxBytes) => download(client, attachment, maxBytes),
+
+    // In a channel shared between organisations, an event holds only the ids of its files.
+    async describe(attachment) {
+      const { id, url } = attachment;
+      if (url) return attachment;
+      const { file } = await client.callOptional((web) => web.files.info({ file: id }));
+      return toAttachment({ ...file, id });
+    },
 
     async earlierMessages({ id, place }, limit) {
       if (!place.thread) return [];

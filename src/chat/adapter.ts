@@ -65,6 +65,8 @@ export interface Reader {
   isMember(person: Person, group: string, place: Place): Promise<boolean>;
   /** The last `limit` messages of `message`'s thread before it, oldest first, with the one that the thread is on. */
   earlierMessages(message: IncomingMessage, limit: number): Promise<EarlierMessage[]>;
+  /** Where an event may name a file only by its id: fills in the rest. */
+  describe?(attachment: Attachment): Promise<Attachment>;
   /** Stops with `refused` past `maxBytes`, or where the platform answers with its sign-in page. */
   download(attachment: Attachment, message: IncomingMessage, maxBytes: number): Promise<Uint8Array>;
   /** The channels that can be bound. */

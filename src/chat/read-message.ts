@@ -52,9 +52,10 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
     adapter: ChatAdapter,
     runId: string,
     message: IncomingMessage,
-    file: Attachment,
+    attachment: Attachment,
     into: Reading,
   ): Promise<void> {
+    const file = (await adapter.reader.describe?.(attachment)) ?? attachment;
     const { name } = file;
     const mediaType = file.mediaType.split(';')[0] ?? '';
     const isImage = IMAGE.test(mediaType);

@@ -115,6 +115,14 @@ describe('writing', () => {
     expect(shown()).toMatchObject([{ text: 'Done', edits: 45 }]);
   });
 
+  test('where Slack will not replace rich text with Markdown, the final text is written as rich text', async () => {
+    const { text, shown } = await newThread();
+    const sent = await adapter.sender.preview(text('One'));
+    slack.api.failCalls('chat.update', { kind: 'refuse', code: 'block_mismatch' });
+    await adapter.sender.edit(sent, text('One two'));
+    expect(shown()).toMatchObject([{ id: sent.id, text: 'One two' }]);
+  });
+
   test('a card tells two people of one name apart', async () => {
     const { text, shown } = await newThread();
     const other = slack.addUser('Ada');

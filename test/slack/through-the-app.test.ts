@@ -86,9 +86,9 @@ describe.each(['socket', 'http'] as const)('Slack by %s', (mode) => {
     await expect.poll(texts).toEqual(['Echo: One', 'Echo: Two']);
   });
 
-  test('a question with a screenshot reaches the model with it', async () => {
+  test.each(['T0HOME', 'T0AWAY'])('a question with a screenshot from %s reaches the model with it', async (team) => {
     model.script('A dot');
-    const { texts } = await ask('What is this?', { files: [screenshot] });
+    const { texts } = await ask('What is this?', { files: [screenshot] }, slack.addUser('Bo', team));
     await expect.poll(texts).toEqual(['A dot']);
     expect(JSON.stringify(model.requests[0].body)).toContain(PNG.toString('base64'));
   });

@@ -84,7 +84,8 @@ export async function startSlack({ mode = 'socket', rateLimits = true, echo = tr
 
   async function say(user: SimUser, place: SimPlace, typed: string, options: SlackSayOptions = {}) {
     const text = `${options.mention ? `<@${BOT.userId}> ` : ''}${asTyped(typed)}`;
-    const files = (options.files ?? []).map((file) => ({ ...file, id: workspace.newId('F') }));
+    const isFromAway = workspace.users.get(user.id)?.team !== TEAM;
+    const files = (options.files ?? []).map((file) => ({ ...file, isFromAway, id: workspace.newId('F') }));
     for (const file of files) workspace.files.set(file.id, file);
     const botId = options.fromBot ? 'B0OTHER' : undefined;
     const message = workspace.add({ place, user: user.id, botId, content: { text }, files });

@@ -1,6 +1,16 @@
 import { getMimeType } from 'hono/utils/mime';
 import { type Args, channelOf, type Methods, messageOf, placeOf } from './chat-methods.ts';
-import { BOT, demand, type Message, placeKey, SlackError, TEAM, toWire, type Workspace } from './workspace.ts';
+import {
+  BOT,
+  demand,
+  fileToWire,
+  type Message,
+  placeKey,
+  SlackError,
+  TEAM,
+  toWire,
+  type Workspace,
+} from './workspace.ts';
 
 const PAGE = 100;
 
@@ -105,6 +115,10 @@ export function otherMethods(
     },
     'reactions.add': { scope: 'reactions:write', run: (args) => react(args, true) },
     'reactions.remove': { scope: 'reactions:write', run: (args) => react(args, false) },
+    'files.info': {
+      scope: 'files:read',
+      run: ({ file = '' }) => ({ file: fileToWire(found(files.get(file), 'file_not_found'), origin()) }),
+    },
     'files.getUploadURLExternal': {
       scope: 'files:write',
       run({ filename: name, length }) {

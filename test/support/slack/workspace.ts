@@ -12,6 +12,8 @@ export const SCOPES = [
 ];
 
 export interface StoredFile extends SimFile {
+  /** Shared by someone of another organisation. */
+  isFromAway?: boolean;
   id: string;
 }
 
@@ -120,11 +122,15 @@ export function snapshot(message: Message): SimMessage {
 }
 
 /** A message as events and history carry it. */
+export function fileToWire({ id, name, mediaType, bytes }: StoredFile, origin: string) {
+  return { id, name, title: name, mimetype: mediaType, size: bytes.length, url_private: `${origin}/files/${id}` };
+}
+
 export function toWire(message: Message, origin: string) {
   const { text, markdown, blocks } = message.content;
-  const files = message.files.map(({ id, name, mediaType, bytes }) => {
-    return { id, name, title: name, mimetype: mediaType, size: bytes.length, url_private: `${origin}/files/${id}` };
-  });
+  const files = message.files.map((file) =>
+    file.isFromAway ? { id: file.id, file_access: 'check_file_info' } : fileToWire(file, origin),
+  );
   return {
     type: 'message',
     ts: message.ts,
