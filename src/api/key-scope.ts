@@ -3,9 +3,11 @@ import { z } from 'zod';
 import type { RunRequest } from '../runs/accept.ts';
 import { maskRun } from '../runs/hide-secrets.ts';
 import type { Run } from '../runs/run.ts';
+import type { TraceStep } from '../runs/trace.ts';
 import type { Mask } from '../secrets/mask.ts';
 import { Refusal } from '../support/errors.ts';
 import { type Caller, plainText } from './route.ts';
+import type { ApprovalView } from './routes/approvals.ts';
 
 export const threadIdSchema: z.ZodString = plainText(256).describe(
   'Runs with one threadId share their history and run in order',
@@ -20,6 +22,19 @@ export function storedThreadId<Id extends string | undefined>({ key }: Caller, t
 export function asSeenBy({ key }: Caller, stored: Run, mask: Mask): Run {
   const run = maskRun(stored, mask);
   return key && run.threadId ? { ...run, threadId: run.threadId.replace(`key:${key.id}:`, '') } : run;
+}
+
+/** A key gets the outline and the posts. The rest holds prompts, and drafts that were held, rejected or blocked. */
+export function stepAsSeenBy({ key }: Caller, step: TraceStep): TraceStep {
+  if (!key) return step;
+  const error = step.error && { ...step.error, message: '' };
+  return { ...step, input: null, output: null, error, failures: undefined, logs: undefined };
+}
+
+/** A question is meant for the caller. An approval's text is for its approvers. */
+export function approvalAsSeenBy({ key }: Caller, approval: ApprovalView): ApprovalView {
+  if (!key || approval.kind === 'ask') return approval;
+  return { ...approval, message: '', tool: undefined, value: null, comment: null };
 }
 
 export function requireWorkflow({ key }: Caller, slug: string): void {

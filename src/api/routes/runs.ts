@@ -9,7 +9,7 @@ import { stepSchema, traceOf } from '../../runs/trace.ts';
 import type { Mask } from '../../secrets/mask.ts';
 import { slugSchema } from '../../workflow/format.ts';
 import type { Programs } from '../../workflows/programs.ts';
-import { asSeenBy, runParams, storedThreadId, threadIdSchema } from '../key-scope.ts';
+import { approvalAsSeenBy, asSeenBy, runParams, stepAsSeenBy, storedThreadId, threadIdSchema } from '../key-scope.ts';
 import { page, pageOf, pageQuery, plainText, type Route, route } from '../route.ts';
 import { approvalSchema } from './approvals.ts';
 import { waitQuery } from './start-run.ts';
@@ -90,8 +90,10 @@ export function runRoutes({ runs, programs, mask, approvalsOf }: RunRoutesOption
         const [records, approvals, marks] = await Promise.all([runs.steps(id), approvalsOf(id), runs.thumbsDown([id])]);
         return {
           ...asSeenBy(caller, run, mask),
-          steps: traceOf(records, run.input, isFinished(run.status)).map((step) => maskStep(step, mask)),
-          approvals,
+          steps: traceOf(records, run.input, isFinished(run.status)).map((step) =>
+            stepAsSeenBy(caller, maskStep(step, mask)),
+          ),
+          approvals: approvals.map((approval) => approvalAsSeenBy(caller, approval)),
           thumbsDown: marks.get(id) ?? 0,
         };
       },
@@ -112,12 +114,10 @@ export function runRoutes({ runs, programs, mask, approvalsOf }: RunRoutesOption
           try {
             for await (const { event, data } of runs.events(id)) {
               if (stream.aborted) return;
+              const send = (seen: object): Promise<void> => stream.writeSSE({ event, data: JSON.stringify(seen) });
               if (event === 'ping') await stream.write(': ping\n\n');
-              else
-                await stream.writeSSE({
-                  event,
-                  data: JSON.stringify(event === 'status' ? asSeenBy(caller, data, mask) : data),
-                });
+              else if (event === 'status') await send(asSeenBy(caller, data, mask));
+              else await send(event === 'step' ? stepAsSeenBy(caller, data) : data);
             }
           } catch {
             // The database went away. Ending the stream makes the client connect again, and it is then told.
