@@ -31,6 +31,7 @@ const nothingOutgoing = (): Outgoing => ({ posts: [], dialogue: [], waits: [], w
 /** One run's steps in memory, and whatever has not been committed yet. */
 export class Journal {
   readonly records: Map<string, StepRecord>;
+  readonly completedNodes: StepRecord[];
   usage = noUsage();
   /** Goes out with the next commit. */
   outgoing = nothingOutgoing();
@@ -51,6 +52,9 @@ export class Journal {
     private readonly onLost: () => void,
   ) {
     this.records = foldEntries(entries);
+    this.completedNodes = [...this.records.values()].filter(
+      ({ kind, status }) => kind === 'node' && status === 'completed',
+    );
     for (const { usage } of this.records.values()) if (usage) this.usage = addUsage(this.usage, usage);
   }
 

@@ -65,6 +65,7 @@ export class OpenStep {
     record.status = status;
     record.attempts ||= 1;
     record.durationMs = Date.now() - record.startedAt;
+    if (record.kind === 'node' && status === 'completed') execution.journal.completedNodes.push(record);
     if (record.inFlight) record.inFlight = false;
     for (const message of this.dialogue) execution.journal.outgoing.dialogue.push(message);
     if (this.posts.length > 0) record.posts = this.posts.map((post) => execution.post(post));

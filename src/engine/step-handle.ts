@@ -1,10 +1,10 @@
 import { v7 as uuid } from 'uuid';
 import { LIMITS } from '../limits.ts';
 import type { Services } from '../nodes/services.ts';
-import { StepError } from '../support/errors.ts';
+import { Refusal, StepError } from '../support/errors.ts';
 import type { Json, JsonObject } from '../support/json.ts';
 import { type GraphNode, isShownAsItIs } from '../workflow/graph.ts';
-import { inputsOf, resolveInput } from '../workflow/inputs.ts';
+import { type DeclaredInput, inputsOf, resolveInput } from '../workflow/inputs.ts';
 import { render, renderText, type Scope } from '../workflow/template.ts';
 import { runEffect } from './effect.ts';
 import { StepFailure } from './execution.ts';
@@ -72,10 +72,8 @@ export class StepHandle implements NodeStep {
   variables(): JsonObject {
     return this.visit.frame.all();
   }
-  finished(types: string[]): StepRecord[] {
-    return [...this.open.execution.journal.records.values()].filter(
-      ({ kind, status, type }) => kind === 'node' && status === 'completed' && types.includes(type),
-    );
+  finished(): readonly StepRecord[] {
+    return this.open.execution.journal.completedNodes;
   }
   render(template: Json): Json {
     return render(template, this.scope);
@@ -186,6 +184,18 @@ export class StepHandle implements NodeStep {
     const first = node.next.get(node.spec.loopPort ?? '') ?? node;
     const end = await walk(this.open.execution, inner, (lane as StepHandle).strand, first, lastOutput, node);
     return { lastOutput: end.lastOutput, exit: end.exit, variables: Object.fromEntries(inner.own) };
+  }
+
+  declaredInputs(slug: string): Promise<DeclaredInput[]> {
+    const { library } = this.open.execution.options;
+    return this.remember(`inputs:${slug}`, async () => {
+      try {
+        return inputsOf(await library.program(slug, await library.publishedVersion(slug)));
+      } catch (error) {
+        if (error instanceof Refusal) return [];
+        throw error;
+      }
+    });
   }
 
   async callWorkflow(slug: string, given: Json): Promise<Json> {

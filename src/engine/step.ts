@@ -1,5 +1,6 @@
 import type { Services } from '../nodes/services.ts';
 import type { Json, JsonObject } from '../support/json.ts';
+import type { DeclaredInput } from '../workflow/inputs.ts';
 import type { NodeSpec } from '../workflow/node-spec.ts';
 import type { Scope } from '../workflow/template.ts';
 import type { DialogueMessage, Failure, Post, RunInfo, StepKind, StepRecord, Usage, WaitRequest } from './types.ts';
@@ -38,8 +39,8 @@ export interface Step {
 
   /** Every variable by name. */
   variables(): JsonObject;
-  /** The run's completed nodes of these types, in loops and called workflows too. It reads the whole journal. */
-  finished(types: string[]): StepRecord[];
+  /** The run's completed nodes, in loops and called workflows too. It is one list, which only grows. */
+  finished(): readonly StepRecord[];
   /** Fills the templates in a value. A string that is exactly one placeholder keeps the value's type. */
   render(template: Json): Json;
   text(template: string): string;
@@ -70,6 +71,8 @@ export interface Step {
     concurrency: number,
     task: (item: T, index: number, step: Step) => Promise<R>,
   ): Promise<R[]>;
+  /** The inputs that a published workflow declares. One that is not published has none, and fails when called. */
+  declaredInputs(slug: string): Promise<DeclaredInput[]>;
   /** Runs a published workflow inside this step, and gives its output. */
   callWorkflow(slug: string, input: Json): Promise<Json>;
 }

@@ -49,8 +49,12 @@ export type ToolCall = { id: string; name: string; arguments: string };
 
 /** One item of a thread's history. */
 export type DialogueMessage =
-  /** `key` is the step that took in an answer. The message that began the run has none. */
-  | { role: 'user'; text: string; key?: string; name?: string; images?: FileRef[] }
+  /**
+   * `key` is the step that took in an answer; the message that began the run has none. One that is `unchecked` has a
+   * guardrail ahead of it, and is withheld from other runs until its own adds `checked`.
+   */
+  | { role: 'user'; text: string; key?: string; name?: string; images?: FileRef[]; unchecked?: true }
+  | { role: 'checked' }
   | { role: 'assistant'; text: string; toolCalls?: ToolCall[] }
   | { role: 'tool'; callId: string; name: string; text: string }
   /** Replaces the text of this run's user message whose `key` is `of`, after a guardrail redacted or blocked it. */

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '../engine/step.ts';
+import type { StepRecord } from '../engine/types.ts';
+import { WITHHELD } from '../memory/history.ts';
 import { isObject, type Json, type JsonObject, toText } from '../support/json.ts';
 import { templateParts, tryEvaluate } from '../workflow/template.ts';
 import type { Scan } from './scan.ts';
 
 /** The variable in which a guardrail leaves what it amended, by step key, for the guardrails further on. */
 const AMENDED = 'amendedMessages';
-const WITHHELD = '[This message was withheld by a guardrail.]';
 /** A shorter text turns up inside another by chance. */
 const DISTINCT_LENGTH = 8;
 
@@ -25,6 +26,25 @@ function overlaps(a: string, b: string): boolean {
   return short.length >= DISTINCT_LENGTH ? long.includes(short) : short !== '' && short === long;
 }
 
+/** What matters here of a run's first `read` finished steps. */
+type Digest = { read: number; said: StepRecord[]; earlier: JsonObject; drafts: Set<string> };
+/** Kept for as long as the run is in memory, so that a guardrail in a loop reads each step once, not once a pass. */
+const digests = new WeakMap<readonly StepRecord[], Digest>();
+
+function digestOf(steps: readonly StepRecord[]): Digest {
+  const digest: Digest = digests.get(steps) ?? { read: 0, said: [], earlier: {}, drafts: new Set() };
+  for (const record of steps.slice(digest.read)) {
+    const { type, output, variables } = record;
+    if (type === 'start' || type === 'ask') digest.said.push(record);
+    if (type === 'guardrails') Object.assign(digest.earlier, variables?.[AMENDED]);
+    if (type === 'llm' || type === 'agent')
+      for (const draft of withFields(output)) digest.drafts.add(JSON.stringify(draft));
+  }
+  digest.read = steps.length;
+  digests.set(steps, digest);
+  return digest;
+}
+
 /**
  * Rewrites, in the thread's history, what people said to this run (its message, and answers to `ask` nodes) where
  * the checked text came from it. Gives the variables that the guardrail must set.
@@ -36,19 +56,17 @@ export async function amendMessages(
   scan: (value: Json) => Promise<Scan>,
 ): Promise<JsonObject> {
   if (step.run.threadId === null) return {};
-  const steps = step.finished(['start', 'ask', 'guardrails', 'llm', 'agent']);
-  const earlier: JsonObject = Object.assign({}, ...steps.map(({ variables }) => variables?.[AMENDED]));
-  const drafts = steps.flatMap(({ type, output }) => (type === 'llm' || type === 'agent' ? withFields(output) : []));
+  const { said, earlier, drafts } = digestOf(step.finished());
   const checked = templateParts(template).flatMap((part) =>
     typeof part === 'string' ? [] : withFields(tryEvaluate(part, step.scope)),
   );
   const isAmong = (values: Json[], value: Json): boolean => values.some((other) => isDeepStrictEqual(other, value));
   // A draft may quote the person, and is still the model's fault.
-  const others = checked.filter((value) => !isAmong(drafts, value)).map(lettersOf);
+  const others = checked.filter((value) => !drafts.has(JSON.stringify(value))).map(lettersOf);
 
   const amended: JsonObject = {};
-  for (const { key, type, output } of steps) {
-    if ((type !== 'start' && type !== 'ask') || !output) continue;
+  for (const { key, type, output } of [...said]) {
+    if (!output) continue;
     const current = earlier[key] ?? output;
     const forms = [...withFields(output), ...withFields(current)];
     const isQuoted = checked.some((value) => isAmong(forms, value));

@@ -3,7 +3,9 @@ import { clip, estimateTokens } from '../models/tokens.ts';
 import type { ModelMessage } from '../models/types.ts';
 import type { DialogueRow } from './memory.ts';
 
-export type Said = Exclude<DialogueMessage, { role: 'amend' }>;
+export type Said = Exclude<DialogueMessage, { role: 'amend' | 'checked' }>;
+
+export const WITHHELD = '[This message was withheld by a guardrail.]';
 
 /** A row as a model reads it. History is cut only between entries, so no call is parted from its result. */
 export type Entry = { id: number; messages: Said[]; tokens: number };
@@ -31,8 +33,22 @@ export function beforePrompt(rows: DialogueRow[], { id, rootId }: Pick<RunInfo, 
   });
 }
 
+/** The messages of other runs that never reached their guardrail, or have not yet. */
+function stillUnchecked(rows: DialogueRow[], readerId: string): Set<DialogueMessage> {
+  const byRun = new Map<string, DialogueMessage[]>();
+  for (const { runId, messages } of rows) {
+    for (const said of messages) {
+      if (said.role === 'checked') byRun.delete(runId);
+      else if (said.role === 'user' && said.unchecked) byRun.set(runId, [...(byRun.get(runId) ?? []), said]);
+    }
+  }
+  byRun.delete(readerId);
+  return new Set([...byRun.values()].flat());
+}
+
 /** Applies guardrails' amendments, names the speakers, and lets no one entry crowd out all the others. */
-export function toEntries(rows: DialogueRow[], maxTokens: number): Entry[] {
+export function toEntries(rows: DialogueRow[], maxTokens: number, readerId: string): Entry[] {
+  const unchecked = stillUnchecked(rows, readerId);
   const amended = new Map<string, string>();
   for (const { runId, messages } of rows) {
     for (const said of messages) if (said.role === 'amend') amended.set(`${runId} ${said.of}`, said.text);
@@ -40,9 +56,9 @@ export function toEntries(rows: DialogueRow[], maxTokens: number): Entry[] {
   let olderImages = rows.flatMap((row) => row.messages.flatMap((m) => (m.role === 'user' && m.images) || [])).length;
 
   function read(message: DialogueMessage, runId: string): Said[] {
-    if (message.role === 'amend') return [];
+    if (message.role === 'amend' || message.role === 'checked') return [];
     if (message.role !== 'user') return [message];
-    const amendment = amended.get(`${runId} ${message.key}`);
+    const amendment = unchecked.has(message) ? WITHHELD : amended.get(`${runId} ${message.key}`);
     const sent = message.images ?? [];
     const images = sent.filter(() => olderImages-- <= IMAGES_SHOWN && amendment === undefined);
     const words = (amendment ?? message.text) + (images.length < sent.length ? '\n[An image]' : '');

@@ -90,7 +90,7 @@ export async function recall(step: Step, options: RecallOptions, asked: ModelMes
   if (threadId === null) return [asked];
   const { maxTokens } = options;
   const history = await readOnce(step, threadId);
-  let entries = toEntries(beforePrompt(history.rows, step.run), maxTokens);
+  let entries = toEntries(beforePrompt(history.rows, step.run), maxTokens, step.run.id);
   let summary = options.summarize ? history.summary : undefined;
 
   const lead = (): Said[] => {

@@ -29,7 +29,7 @@ export function maskCommit(commit: Commit, mask: Mask): Commit {
   return {
     ...commit,
     posts: maskTexts(commit.posts, mask),
-    dialogue: maskTexts(commit.dialogue, mask),
+    dialogue: commit.dialogue.map((said) => ('text' in said ? { ...said, text: mask(said.text) } : said)),
     waits: commit.waits.map((wait) => maskWait(wait, mask)),
     ending: commit.ending && maskEnding(commit.ending, mask),
   };

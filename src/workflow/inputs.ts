@@ -49,6 +49,22 @@ function read({ type, choices }: DeclaredInput, given: Json): { value: Json } | 
   return { value };
 }
 
+/** The inputs as the JSON Schema of a tool's arguments. */
+export function inputsAsSchema(inputs: DeclaredInput[]): JsonObject & { type: 'object' } {
+  const properties = inputs.map(({ name, type, description, choices, default: fallback }) => {
+    const typed = READERS[type].read;
+    const fields = {
+      type: type === 'json' ? undefined : type,
+      description,
+      enum: choices?.map((choice) => typed(choice) ?? choice),
+      default: fallback === undefined || fallback === null ? undefined : typed(fallback),
+    };
+    return [name, Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined))];
+  });
+  const required = inputs.filter((input) => input.required && input.default === undefined).map(({ name }) => name);
+  return { type: 'object', properties: Object.fromEntries(properties), required };
+}
+
 export function checkInputs(inputs: DeclaredInput[]): ConfigIssue[] {
   return inputs.flatMap((input, n) => {
     if (inputs.findIndex(({ name }) => name === input.name) !== n) {

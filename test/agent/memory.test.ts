@@ -143,7 +143,7 @@ test('any history is trimmed to its budget in pairs, with speakers taking turns 
   );
   const holds = fc.property(fc.array(row, { maxLength: 30 }), fc.integer({ min: 200, max: 2000 }), (rows, budget) => {
     const stored = rows.map((messages, id) => ({ id, runId: `${id >> 2}`, messages })) as any;
-    const kept = newest(toEntries(stored, budget), budget, 100).flatMap((entry) => entry.messages) as any[];
+    const kept = newest(toEntries(stored, budget, 'reader'), budget, 100).flatMap((entry) => entry.messages) as any[];
     expect(kept.map((message) => message.text).join('').length).toBeLessThanOrEqual(budget * 4);
     const sent = alternate([...kept, { role: 'user', text: 'now' }]) as any[];
     const shape = sent.map((message) => (message.toolCalls ? 'c' : message.role[0])).join('');

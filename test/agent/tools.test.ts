@@ -108,6 +108,25 @@ test('a published workflow is a tool, with its own defaults', async () => {
   expect((await app.run(agent({ tools }))).output).toBe('Hello, Ada|hey!');
 });
 
+test('a workflow tool without parameters offers the inputs that its workflow declares', async () => {
+  const inputs = [
+    { name: 'city', type: 'string', required: true, description: 'Where' },
+    { name: 'nights', type: 'number', default: '2' },
+  ];
+  const done = { id: 'done', type: 'end', config: { output: '{{input.nights}} nights in {{input.city}}' } };
+  const workflow = await app.publish(chain([done], { inputs }));
+  const tools = [
+    { type: 'workflow', name: 'book', config: { workflow } },
+    { type: 'workflow', name: 'later', config: { workflow: 'not-published' } },
+  ];
+  model.script(call('book', { city: 'Oslo', nights: 3 }), report);
+  expect((await app.run(agent({ tools }))).output).toBe('3 nights in Oslo');
+  expect(model.requests[0].tools[0].parameters).toMatchObject({
+    properties: { city: { type: 'string', description: 'Where' }, nights: { type: 'number', default: 2 } },
+    required: ['city'],
+  });
+});
+
 test('a knowledge tool gives passages with their source, and asks for it to be cited', async () => {
   const form = new FormData();
   form.append('file', new Blob(['Refunds take five days.']), 'policy.md');

@@ -58,6 +58,25 @@ test('a message that was blocked, or could not be checked, is withheld from late
   expect(history().join('\n')).toMatch(/^(\[This message was withheld by a guardrail\.\]\s+){2}Hello$/);
 });
 
+test.each(['fails', 'is cancelled'])('a message is withheld if its run %s before the guardrail', async (how) => {
+  const before =
+    how === 'fails'
+      ? { id: 'before', type: 'function', config: { code: 'throw new Error("down")' } }
+      : { id: 'before', type: 'approval', port: 'approve', config: { message: 'Go on?' } };
+  const { id } = await app.run(chain([before, guard([pii], redact), agent]), 'I am a@example.com', { threadId: how });
+  await app.post(`/api/runs/${id}/cancel`);
+  await app.run(chain([agent]), 'Hello', { threadId: how });
+  expect(history()).toEqual([expect.stringContaining('withheld'), 'Hello']);
+});
+
+test('a message that passed its guardrail stays in the history though the run then fails', async () => {
+  const slug = await app.publish(chain([guard([pii]), agent]));
+  model.script({ status: 401 });
+  expect((await app.run(slug, 'First', { threadId: 'passed' })).status).toBe('failed');
+  await app.run(slug, 'Second', { threadId: 'passed' });
+  expect(history()).toEqual(['First', 'Second']);
+});
+
 test("a blocked draft is not in the history, and the user's message still is", async () => {
   const slug = await app.publish(chain([agent, guard([pii])]));
   model.script('Write to boss@example.com', 'No.');

@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../support/json.ts';
 import { VERSION } from '../../version.ts';
 import { slugSchema } from '../../workflow/format.ts';
 import type { Graph } from '../../workflow/graph.ts';
-import { type DeclaredInput, inputsOf } from '../../workflow/inputs.ts';
+import { type DeclaredInput, inputsAsSchema, inputsOf } from '../../workflow/inputs.ts';
 import { requireWorkflow } from '../key-scope.ts';
 import { check } from '../read-request.ts';
 import type { Caller } from '../route.ts';
@@ -26,18 +26,12 @@ const FREE_INPUT: DeclaredInput = { name: 'input', type: 'string', required: tru
 
 function toTool({ slug, graph }: { slug: string; graph: Graph }): Tool {
   const declared = inputsOf(graph);
-  const inputs = declared.length > 0 ? declared : [FREE_INPUT];
-  const properties = inputs.map(({ name, type, description, choices, default: fallback }) => [
-    name,
-    { type: type === 'json' ? undefined : type, description, enum: choices, default: fallback },
-  ]);
-  const required = inputs.filter((input) => input.required && input.default === undefined).map(({ name }) => name);
   const { name: title, description = title } = graph.file;
   return {
     name: slug,
     title,
     description,
-    inputSchema: { type: 'object', properties: Object.fromEntries(properties), required },
+    inputSchema: inputsAsSchema(declared.length > 0 ? declared : [FREE_INPUT]),
   };
 }
 

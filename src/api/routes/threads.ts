@@ -17,10 +17,12 @@ export type ThreadMessage = z.infer<typeof messageSchema>;
 
 /** What people saw: tool calls and their results are left to the trace. */
 function spoken({ runId, createdAt, messages }: DialogueRow): ThreadMessage[] {
-  return messages.flatMap((message) => {
-    const said = message.role === 'user' || (message.role === 'assistant' && !message.toolCalls);
-    return said
-      ? [{ ...message, role: message.role as ThreadMessage['role'], runId, at: createdAt.toISOString() }]
+  const at = createdAt.toISOString();
+  return messages.flatMap((message): ThreadMessage[] => {
+    if (message.role === 'user')
+      return [{ runId, at, role: 'user', name: message.name, text: message.text, images: message.images }];
+    return message.role === 'assistant' && !message.toolCalls
+      ? [{ runId, at, role: 'assistant', text: message.text }]
       : [];
   });
 }

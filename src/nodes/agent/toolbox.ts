@@ -2,6 +2,7 @@ import type { Step } from '../../engine/step.ts';
 import { LIMITS } from '../../limits.ts';
 import { StepError } from '../../support/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../support/json.ts';
+import { inputsAsSchema } from '../../workflow/inputs.ts';
 import { runFunction } from '../function.ts';
 import { runHttp } from '../http.ts';
 import { searchKnowledge } from '../knowledge.ts';
@@ -52,6 +53,13 @@ async function runNodeTool(tool: NodeTool, outer: Step, args: JsonObject): Promi
   }
 }
 
+/** A workflow tool that says nothing of its arguments takes those that its workflow declares. */
+async function withDeclaredInputs(tool: NodeTool, step: Step): Promise<NodeTool> {
+  if (tool.type !== 'workflow' || tool.parameters || tool.config.input !== undefined) return tool;
+  const inputs = await step.declaredInputs(tool.config.workflow);
+  return inputs.length > 0 ? { ...tool, parameters: inputsAsSchema(inputs) } : tool;
+}
+
 function nodeTool(tool: NodeTool): Tool {
   const description = tool.type === 'knowledge' ? `${tool.description ?? ''}\n${CITE}`.trim() : tool.description;
   return {
@@ -73,7 +81,10 @@ function subagentTool(subagent: SubagentConfig): Tool {
 
 /** Everything that this agent may call. */
 export async function openToolbox({ tools, subagents }: AgentConfig, step: Step): Promise<Tool[]> {
-  const own = [...tools.filter((tool) => tool.type !== 'mcp').map(nodeTool), ...subagents.map(subagentTool)];
+  const nodes = await Promise.all(
+    tools.filter((tool) => tool.type !== 'mcp').map((tool) => withDeclaredInputs(tool, step)),
+  );
+  const own = [...nodes.map(nodeTool), ...subagents.map(subagentTool)];
   const entries = tools.filter((tool) => tool.type === 'mcp');
   const taken = own.map(({ name }) => name);
   const all = [...own, ...(await mcpTools(step, entries, taken))];
