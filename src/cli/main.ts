@@ -76,6 +76,13 @@ program
 addKbCommands(program);
 
 program
+  .command('secret')
+  .description('store a secret from standard input; with no arguments, list their names')
+  .argument('[name]')
+  .option('--remove', 'remove the secret')
+  .action(async (name, options) => (await import('./secret.ts')).secret(name, options));
+
+program
   .command('schedule')
   .description('run a workflow on a schedule; with no arguments, list the schedules')
   .argument('[name]')

@@ -36,7 +36,7 @@ function missing(path: Path, scope: Scope): StepError {
     const [name] = path.fields;
     return new StepError(
       'fatal',
-      `{{secrets.${name}}} is missing. Store it in the studio, or by PUT /api/secrets/${name}.`,
+      `{{secrets.${name}}} is missing. Store it in the studio, or by: threadloom secret ${name} < file`,
     );
   }
   const at = path.fields.findIndex(

@@ -128,3 +128,14 @@ test('doctor names what is wrong and the mend', async () => {
     stdout: expect.stringMatching(/FAILED +Database.*DATABASE_URL.*FAILED +Model/s),
   });
 });
+
+test('a secret is stored from standard input without its line end, listed by name, and removed', async () => {
+  expect(await threadloom(['secret', 'DESK'], '\n')).toMatchObject({ code: 1 });
+  expect(await threadloom(['secret', 'DESK'], '\uFEFFvalue-0123456789\r\n')).toMatchObject({ code: 0 });
+  const token = readFileSync(join(storage.dataDir, 'admin-token'), 'utf8').trim();
+  const api = apiClient(server.url, token);
+  expect((await api.run(chain([]), 'It is value-0123456789.')).output).toBe('It is [secret:DESK].');
+  expect((await threadloom(['secret'])).stdout).toBe('DESK\n');
+  await threadloom(['secret', 'DESK', '--remove']);
+  expect((await api.get('/api/secrets')).items).toEqual([]);
+});

@@ -24,7 +24,7 @@ test.each([
 
 test('a missing secret, and a list that is only text, name their mends', async () => {
   const call = await app.run(one('http', { url: '{{secrets.HOOK}}' }));
-  expect(call.error.message).toContain('PUT /api/secrets/HOOK');
+  expect(call.error.message).toContain('threadloom secret HOOK');
   const loop = graph({ loop: ['foreach', { items: '{{input}}' }], a: ['set', { values: {} }] }, [
     'start > loop.each > a > loop',
   ]);

@@ -35,8 +35,6 @@ const startBody = z.strictObject({
   draft: z.boolean().optional().describe('Admin only: try the working copy'),
 });
 
-export type StartBody = z.input<typeof startBody>;
-
 interface StartOptions {
   runs: Runs;
   programs: Programs;

@@ -6,6 +6,7 @@ const FRONT_MATTER = /^---\n([\s\S]{0,10000}?)\n---\n/;
 const MARKUP =
   /^\s*<(!--|\/?(a|b|br|center|code|details|div|em|h[1-6]|hr|i|img|kbd|li|ol|p|pre|span|strong|su[bp]|summary|table|t[dhr]|u|ul)[\s/>])/i;
 
+// Not markdown-it, which chat uses: past its nesting limit it silently drops the rest of a document.
 const marked = new Marked({
   // Writers use angle brackets for placeholders, as in `ssh <host>`, which HTML would swallow.
   renderer: { html: ({ text }) => (MARKUP.test(text) ? text : text.replaceAll('<', '&lt;')) },

@@ -47,7 +47,6 @@ const memoryOptions = z.strictObject({
   maxTokens: z.int().min(200).max(500_000).default(8000).meta({ description: 'How much history the model is given.' }),
   summarize: z.boolean().default(true).meta({ description: 'Summarises older messages. Otherwise they are dropped.' }),
 });
-export type MemoryOptions = z.infer<typeof memoryOptions>;
 export const DEFAULT_MEMORY = memoryOptions.parse({});
 
 const memory = z.preprocess(
