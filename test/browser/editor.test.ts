@@ -196,3 +196,16 @@ test('a file with no positions, a byte order mark and a mistake is laid out, men
   const [start, each, body, end] = file.nodes.map(({ position }) => position);
   expect([start.x < each.x, each.x < body.x, body.y < end.y]).toEqual([true, true, true]);
 });
+
+test('an imported key or edge that the canvas cannot show is removed from the list of problems', async () => {
+  await studio.app.put('/api/workflows/stray', twoMessages);
+  const edges = [...twoMessages.edges, { from: 'second', port: 'nowhere', to: 'first' }];
+  await studio.app.put('/api/workflows/stray/draft', { definition: { ...twoMessages, edges, remarks: 'x' } });
+  const page = await studio.open('/workflows/stray');
+  for (const remove of ['Remove this key', 'Remove this edge']) {
+    await button(page, '1 problem').click();
+    await button(page, remove).click();
+  }
+  await expect.poll(async () => (await studio.draft('stray')).edges).toEqual(twoMessages.edges);
+  expect((await studio.app.post('/api/validate', await studio.draft('stray'))).errors).toEqual([]);
+});

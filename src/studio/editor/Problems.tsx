@@ -1,13 +1,19 @@
 import { type ReactNode, useState } from 'react';
+import { Button } from '../ui/Button.tsx';
 import { Dialog } from '../ui/Dialog.tsx';
 import { count } from '../ui/format.ts';
 import { Notice, TONE_ICONS } from '../ui/states.tsx';
+import { without } from './edits.ts';
 import { useEditor } from './store.ts';
 import { type Issue, shortMessage } from './validation.ts';
 
 /** Each problem leads to its node. */
 export function ProblemList({ issues, onLeave }: { issues: Issue[]; onLeave(): void }): ReactNode {
-  const select = useEditor((state) => state.select);
+  const { workflow, select, edit } = useEditor((state) => state);
+  const drop = ({ path }: Issue): void => {
+    edit((now) => without(now, path) ?? now);
+    onLeave();
+  };
   const goTo = (nodeId: string | undefined): void => {
     select(nodeId ? [nodeId] : []);
     onLeave();
@@ -24,6 +30,11 @@ export function ProblemList({ issues, onLeave }: { issues: Issue[]; onLeave(): v
               </span>
             </Notice>
           </button>
+          {without(workflow, issue.path) && (
+            <Button look="add" onClick={() => drop(issue)}>
+              Remove {issue.path.startsWith('edges') ? 'this edge' : 'this key'}
+            </Button>
+          )}
         </li>
       ))}
     </ul>

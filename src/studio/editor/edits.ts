@@ -158,3 +158,19 @@ export function asWorkflow(value: unknown): Workflow {
   }
   return workflow;
 }
+
+const KEYS = {
+  workflow: ['$schema', 'name', 'description', 'settings', 'nodes', 'edges'],
+  node: ['id', 'type', 'name', 'position', 'config', 'retry'],
+};
+
+/** For a problem with something that the canvas may not show, such as an imported edge or key: the workflow without it. */
+export function without(workflow: Workflow, path: string): Workflow | undefined {
+  const edge = /^edges\[(\d+)\]/.exec(path)?.[1];
+  if (edge) return { ...workflow, edges: workflow.edges.toSpliced(Number(edge), 1) };
+  const [, index, key = ''] = /^(?:nodes\[(\d+)\]\.)?([^.[]+)$/.exec(path) ?? [];
+  const owner = index ? workflow.nodes[Number(index)] : workflow;
+  if (!owner || !Object.hasOwn(owner, key) || KEYS[index ? 'node' : 'workflow'].includes(key)) return undefined;
+  const rest = Object.fromEntries(Object.entries(owner).filter(([name]) => name !== key));
+  return index ? { ...workflow, nodes: workflow.nodes.with(Number(index), rest as WorkflowNode) } : (rest as Workflow);
+}
