@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type ChatAdapter, ChatError, type Content, type Outgoing, type Sent } from '../adapter.ts';
-import type { Progress } from './delivery.ts';
+import { OVERWRITTEN, type Progress } from './delivery.ts';
 import type { Claim, OutboxStore } from './store.ts';
 
 /** Another process took the delivery over. */
@@ -143,10 +143,10 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     // A preview may have taken more messages than its final text needs.
     if (wasPreviewed && progress.done === 0) await removeFrom(texts);
     for (const [n, content] of contents.entries()) {
-      if (n < progress.done) continue;
+      if (n < progress.done && parts[n]?.digest !== OVERWRITTEN) continue;
       const [had, isLast] = [parts.length, n === contents.length - 1];
       await show(n, content, !isFinal && isLast);
-      if (isFinal) progress.done = n + 1;
+      if (isFinal) progress.done = Math.max(progress.done, n + 1);
       if (!isLast && (isFinal || parts.length > had)) await save();
     }
   }

@@ -19,6 +19,9 @@ export type Progress = {
   failedSearches?: number;
 };
 
+/** As a part's digest: something older may have been written over it. */
+export const OVERWRITTEN = 'overwritten';
+
 export interface NewDelivery {
   kind: 'post' | 'card' | 'receipt';
   to: ChatOrigin;

@@ -11,8 +11,8 @@ import { type ChatAdapter, ChatError } from '../adapter.ts';
 import { createAttempt } from './attempt.ts';
 import { createCourier, isChatError, TakenOver } from './courier.ts';
 import { LANES_DUE } from './delivery.ts';
-import { removeDuplicates } from './duplicates.ts';
 import { reportFailure } from './failures.ts';
+import { mendAfterTakeover } from './mend.ts';
 import { createPreviews, type Previews } from './previews.ts';
 import { type Claim, createOutboxStore, type Outcome, type Settlement } from './store.ts';
 
@@ -92,7 +92,7 @@ export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxO
         await sleep(500);
         continue;
       }
-      if (last && !step.kept) void removeDuplicates(last, { store, adapters });
+      if (last && !step.kept) void mendAfterTakeover(last, { store, adapters, wake });
       if (last?.outcome.next === 'later') setTimeout(wake, last.outcome.inMs + 5, lane).unref();
       else if (last) previews.forget(last.claim);
       const adapter = adapters.get(step.claim?.platform ?? '');

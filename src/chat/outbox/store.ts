@@ -44,8 +44,10 @@ export interface OutboxStore {
   dueLanes(): Promise<string[]>;
   /** Recent messages of the lane's other deliveries. */
   knownMessages(claim: Claim): Promise<string[]>;
-  /** Undefined while the delivery is under way. A preview that was dropped has none. */
-  finalMessages(claim: Claim): Promise<string[] | undefined>;
+  /** Undefined while the delivery is under way. A preview that was dropped has no parts. */
+  finalProgress(claim: Claim): Promise<Progress | undefined>;
+  /** Has a card's update or a previewed post, once sent, made again. Only these two edit what is showing. */
+  reopen(claim: Claim, progress: Progress): Promise<void>;
 }
 
 interface StoreOptions {
@@ -86,7 +88,7 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
     const update = statement`
       update deliveries set owner = null, status = coalesce(${status}::text, status),
         progress = ${JSON.stringify(progress)}::text::json, message_ids = ${idsIn(progress)}::text[],
-        post = case when ${status}::text = 'sent' then null else post end,
+        post = case when ${status}::text = 'sent' and coalesce(key, '') not like 'preview:%' then null else post end,
         unsure_since = case when ${later?.unsure ?? false}::boolean then unsure_since end,
         not_before = case when status = ${claim.status} then now() + make_interval(secs => ${(later?.inMs ?? 0) / 1000}::float8) end,
         failures = failures + ${error ? 1 : 0}::int, error = ${error ? JSON.stringify(error) : null}::text::json
@@ -153,11 +155,16 @@ export function createOutboxStore({ db, owner, platforms }: StoreOptions): Outbo
         where lane = ${lane} and id <> ${id}::uuid and message_ids is not null order by seq desc limit 200`);
       return rows.flatMap((row) => row.ids ?? []);
     },
-    async finalMessages({ id, status }) {
-      const [row] = await db.query(statement<{ ids: string[]; status: string }>`
-        select message_ids as ids, status from deliveries where id = ${id}::uuid`);
-      if (!row) return status === 'preview' ? [] : undefined;
-      return row.status === 'sent' ? row.ids : undefined;
+    async finalProgress({ id, status }) {
+      const [row] = await db.query(statement<{ progress: Progress; status: string }>`
+        select progress, status from deliveries where id = ${id}::uuid`);
+      if (!row) return status === 'preview' ? { parts: [], done: 0, generation: 0 } : undefined;
+      return row.status === 'sent' ? row.progress : undefined;
+    },
+    async reopen({ id }, progress) {
+      await db.query(statement`
+        update deliveries set status = 'pending', not_before = null, progress = ${JSON.stringify(progress)}::text::json
+        where id = ${id}::uuid and status = 'sent' and (kind = 'refresh' or post is not null)`);
     },
   };
 }
