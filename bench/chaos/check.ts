@@ -18,7 +18,7 @@ export type Findings = Record<Kind, string[]>;
 export interface Evidence {
   threads: Thread[];
   calls: Call[];
-  /** When the end of each answer first showed in the chat, by its number. */
+  /** When a result first showed in the chat, on a card or as an answer of one message, by its number. */
   shownAt: Map<number, number>;
   thaws: number[];
   runs: { id: string; status: string; input: string }[];
@@ -66,7 +66,7 @@ export function check(evidence: Evidence): { findings: Findings; late: number } 
   function checkShown({ tag, kind }: Message, shown: Shown[]): Call | undefined {
     const cards = shown.filter(({ isCard }) => isCard);
     const answers = shown.filter(({ isCard }) => !isCard);
-    const source = callsOf(tag).find(({ answer }) => answers.some(({ text }) => text === answer));
+    const source = callsOf(tag).find(({ answer, failed }) => !failed && answers.some(({ text }) => text === answer));
     if (!source) findings.lost.push(`${tag} has no whole answer`);
     if (answers.length > 1) findings.duplicated.push(`${tag} has ${answers.length} answers`);
     if (kind === 'pay' && cards.length === 0) findings.lost.push(`${tag} has no card`);
@@ -76,11 +76,15 @@ export function check(evidence: Evidence): { findings: Findings; late: number } 
     return source;
   }
 
-  /** A step is known to have finished once its result is used: by a later step, or as the answer in the chat. */
+  /** A step is known to have finished once its result is used: by a later step, on a card, or as the answer. */
   function checkSteps({ tag }: Message, source: Call | undefined): void {
     const calls = callsOf(tag);
     const uses = calls.flatMap(({ uses, at }) => uses.map((serial) => ({ serial, at })));
-    if (source) uses.push({ serial: source.serial, at: evidence.shownAt.get(source.serial) ?? Infinity });
+    for (const { serial, answer } of calls) {
+      const at = evidence.shownAt.get(serial);
+      // An answer that is not the final one was a preview, which a crash may cut short.
+      if (answer ? serial === source?.serial : at) uses.push({ serial, at: at ?? Infinity });
+    }
     for (const step of STEPS) {
       const made = calls.filter((call) => call.step === step);
       const used = uses.filter(({ serial }) => made.some((call) => call.serial === serial));

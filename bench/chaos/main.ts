@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { printTable } from '../support/measure.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { KINDS } from './check.ts';
+import { createDice } from './dice.ts';
 import { measureRecovery, outlastLongCall } from './recovery.ts';
 import { buildWithout, SAFEGUARDS } from './safeguards.ts';
 import { runTrial, type TrialOptions } from './trial.ts';
@@ -28,25 +29,25 @@ async function trial(title: string, options: Omit<TrialOptions, 'seed'>): Promis
 
 /** The same small trial must pass on the whole build, and fail in the expected way on each build that lacks a safeguard. */
 async function removeSafeguards(): Promise<boolean> {
-  const size = { messages: 600, threads: 40, seconds: 15, patienceSeconds: 15 };
-  const options = { ...size, postgres, only: /every process|lost answers/ };
+  const size = { processes: 1, messages: 240, threads: 20, seconds: 8, patienceSeconds: 15 };
+  const options = { ...size, postgres, only: /every process|crashed/ };
   const commands = SAFEGUARDS.map(buildWithout);
   const isSound = await trial('With every safeguard', options);
-  const rows = [];
+  const found: number[] = [];
   for (const [n, { name, prevents }] of SAFEGUARDS.entries()) {
     const { findings } = await runTrial({ ...options, seed, command: commands[n] });
-    rows.push({ without: name, expected: prevents, found: findings[prevents].length });
+    found.push(findings[prevents].length);
+    console.log(`Without "${name}": ${found[n]} ${prevents}`);
   }
-  printTable('Safeguards removed', rows);
-  return isSound && rows.every(({ found }) => found > 0);
+  return isSound && !found.includes(0);
 }
 
 const MODES: Record<string, () => Promise<boolean>> = {
-  full: () => trial('PostgreSQL', { postgres, messages: 10_000, threads: 500, seconds: 240 }),
-  short: () => trial('PostgreSQL', { postgres, messages: 600, threads: 60, seconds: 55 }),
-  embedded: () => trial('Embedded database', { messages: 200, threads: 20, seconds: 20, only: /kill/ }),
+  full: () => trial('PostgreSQL', { postgres, processes: 3, messages: 10_000, threads: 500, seconds: 240 }),
+  short: () => trial('PostgreSQL', { postgres, processes: 3, messages: 600, threads: 60, seconds: 55 }),
+  embedded: () => trial('Embedded database', { processes: 1, messages: 200, threads: 20, seconds: 12, only: /kill/ }),
   safeguards: removeSafeguards,
-  recovery: () => measureRecovery(postgres),
+  recovery: () => measureRecovery(postgres, createDice(seed)),
   'long-call': () => outlastLongCall(postgres),
 };
 

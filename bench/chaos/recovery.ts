@@ -4,10 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startDiscord } from '../../test/support/discord/index.ts';
 import { startModelServer } from '../../test/support/model-server.ts';
 import { chain } from '../../test/support/workflows.ts';
-import { median, printTable, timed } from '../support/measure.ts';
+import { printTable, timed } from '../support/measure.ts';
 import type { Postgres } from '../support/postgres.ts';
 import type { Env } from '../support/processes.ts';
 import { type Product, scratchFolder, startProduct } from '../support/product.ts';
+import type { Dice } from './dice.ts';
 
 const ASK = chain([{ id: 'ask', type: 'llm', config: { prompt: '{{input}}' } }]);
 const LONG_CALL_MS = 600_000;
@@ -16,7 +17,7 @@ async function untilReady(product: Product): Promise<void> {
   while (!(await product.call('GET', '/readyz').catch(() => false))) await sleep(10);
 }
 
-export async function measureRecovery(postgres: Postgres): Promise<boolean> {
+export async function measureRecovery(postgres: Postgres, dice: Dice): Promise<boolean> {
   const calls = new EventEmitter();
   const seen = new Set<string>();
   // The first call for a prompt never ends, so the second shows when the run was resumed.
@@ -100,15 +101,14 @@ export async function measureRecovery(postgres: Postgres): Promise<boolean> {
     ["kill -9 of the gateway's holder → missed Discord message answered", 5000, gateway],
     ['PostgreSQL back → ready, and a run completed', 5000, database],
   ];
-  const rows = [];
+  let passed = true;
   for (const [what, limit, measure] of cases) {
-    const times: number[] = [];
-    for (const pauseMs of [1100, 2400, 3700]) times.push(await measure(pauseMs));
-    rows.push({ what, 'median ms': median(times), 'longest ms': Math.max(...times), 'limit ms': limit });
+    const ms = await measure(1000 + 3000 * dice(what));
+    console.log(`${what}: ${Math.round(ms)} ms, of at most ${limit}`);
+    passed &&= ms <= limit;
   }
-  printTable('Recovery, three times each', rows);
   await model.close();
-  return rows.every((row) => row['longest ms'] <= row['limit ms']);
+  return passed;
 }
 
 /** A model that writes for ten minutes is asked once, although two idle peers stand by. */

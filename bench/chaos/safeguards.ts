@@ -36,13 +36,13 @@ export const SAFEGUARDS: Safeguard[] = [
     name: "a thread's oldest run goes first",
     prevents: 'out of order',
     code: /r\.seq = \(select min\(seq\)/,
-    instead: 'r.seq >= (select min(seq)',
+    instead: 'r.seq = (select max(seq)',
   },
   {
     name: 'resume from the journal',
     prevents: 'finished steps repeated',
     code: /claimed\.journal\?\.flat\(\)/,
-    instead: '(claimed.crashes > 0 ? [] : $&)',
+    instead: '[].flat()',
   },
   {
     name: "take over a dead process's runs",

@@ -24,8 +24,9 @@ export interface Call {
   history?: string[];
   /** Whether the model was told that the tool's outcome is unknown. */
   isUnknown?: boolean;
-  /** The answer for the chat, where this call gave one. */
+  /** The answer for the chat, where this call gave one, and whether it broke off. */
   answer?: string;
+  failed?: boolean;
 }
 
 export interface Services {
@@ -87,7 +88,7 @@ export async function startServices(dice: Dice, count: (fault: string) => void):
     if (!fails) return reply;
     const [name, fault] = pick(MODEL_FAULTS, roll('fault'));
     count(name);
-    call.answer = undefined;
+    call.failed = true;
     return { ...reply, ...fault };
   }
 

@@ -17,8 +17,9 @@ export interface TrialOptions {
   threads: number;
   /** The time over which the messages are written. */
   seconds: number;
-  /** Three processes share it. Without it, one process runs on the embedded database. */
+  /** Without it, the embedded database is used. */
   postgres?: Postgres;
+  processes: number;
   /** The names of the faults to use. Default: all. */
   only?: RegExp;
   /** Another build of the command. */
@@ -58,7 +59,7 @@ export async function runTrial({ postgres, patienceSeconds = 60, ...options }: T
   const server = postgres && { postgres, proxy: await startDatabaseProxy(await postgres.create()) };
   const storage = server ? { DATABASE_URL: server.proxy.url } : { THREADLOOM_DATA_DIR: scratchFolder() };
   const env = { ...slack.env, ...discord.env, ...services.env, ...storage, THREADLOOM_DRAIN_SECONDS: '1' };
-  const fleet = await startFleet(server ? 3 : 1, env, options.command);
+  const fleet = await startFleet(options.processes, env, options.command);
   const api = (): Product => fleet.members.find(({ process }) => process.exitCode === null) as Product;
 
   await api().call('PUT', '/api/agents/desk', services.agent);
@@ -69,9 +70,9 @@ export async function runTrial({ postgres, patienceSeconds = 60, ...options }: T
   const shownAt = new Map<number, number>();
   let activeAt = 0;
   for (const platform of platforms) {
-    platform.onBotMessage(({ text, streaming }) => {
+    platform.onBotMessage(({ text, streaming, buttons }) => {
       activeAt = performance.now();
-      const serial = Number(/^Answer \w+ serial(\d+) .* end$/s.exec(text)?.[1]);
+      const serial = Number((buttons.length > 0 ? /serial(\d+)/ : /^Answer \w+ serial(\d+) .* end$/s).exec(text)?.[1]);
       if (serial >= 0 && !streaming && !shownAt.has(serial)) shownAt.set(serial, activeAt);
     });
   }

@@ -44,7 +44,7 @@ export async function startPostgres(): Promise<Postgres> {
   control('start');
   process.on('exit', erase);
   const url = (name: string): string => `postgres://postgres@127.0.0.1:${port}/${name}`;
-  const sql = postgres(url('postgres'), { max: 1 });
+  const sql = postgres(url('postgres'), { max: 1, onnotice: () => {} });
   let databases = 0;
   return {
     port,
