@@ -10,7 +10,7 @@ import { runTrial, type TrialOptions } from './trial.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seed: { type: 'string' }, only: { type: 'string' } },
+  options: { seed: { type: 'string' }, only: { type: 'string' }, without: { type: 'string' } },
 });
 const seed = values.seed ? Number(values.seed) : randomInt(1_000_000);
 const only = values.only ? new RegExp(values.only) : undefined;
@@ -29,17 +29,18 @@ async function trial(title: string, options: Omit<TrialOptions, 'seed'>): Promis
 
 /** The same small trial must pass on the whole build, and fail in the expected way on each build that lacks a safeguard. */
 async function removeSafeguards(): Promise<boolean> {
-  const size = { processes: 1, messages: 240, threads: 20, seconds: 8, patienceSeconds: 15 };
+  const size = { processes: 1, messages: 240, threads: 20, seconds: 8, patienceSeconds: 20 };
   const options = { ...size, postgres, only: /every process|crashed/ };
-  const commands = SAFEGUARDS.map(buildWithout);
-  const isSound = await trial('With every safeguard', options);
+  const chosen = SAFEGUARDS.filter(({ name }) => name.match(values.without ?? ''));
+  const commands = chosen.map(buildWithout);
+  const isSound = values.without !== undefined || (await trial('With every safeguard', options));
   const found: number[] = [];
-  for (const [n, { name, prevents }] of SAFEGUARDS.entries()) {
+  for (const [n, { name, prevents }] of chosen.entries()) {
     const { findings } = await runTrial({ ...options, seed, command: commands[n] });
     found.push(findings[prevents].length);
-    console.log(`Without "${name}": ${found[n]} ${prevents}`);
+    console.log(`Without "${name}": ${KINDS.map((kind) => `${findings[kind].length} ${kind}`).join(', ')}`);
   }
-  return isSound && !found.includes(0);
+  return isSound && found.length > 0 && !found.includes(0);
 }
 
 const MODES: Record<string, () => Promise<boolean>> = {
@@ -53,7 +54,9 @@ const MODES: Record<string, () => Promise<boolean>> = {
 
 const modes = positionals.length > 0 ? positionals : ['full'];
 if (modes.some((mode) => !MODES[mode]) || !Number.isInteger(seed)) {
-  console.error(`Usage: npm run chaos -- [${Object.keys(MODES).join('|')}]… [--seed N] [--only FAULT-PATTERN]`);
+  console.error(
+    `Usage: npm run chaos -- [${Object.keys(MODES).join('|')}]… [--seed N] [--only FAULT] [--without SAFEGUARD]`,
+  );
   process.exit(1);
 }
 // Ending by `exit` stops the servers that were started.

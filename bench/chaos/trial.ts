@@ -79,8 +79,11 @@ export async function runTrial({ postgres, patienceSeconds = 60, ...options }: T
 
   const stage: Stage = { dice, count, fleet, slack, discord, people, server, thaws: [] };
   const calm = troublePlatforms(stage);
-  const endsAt = performance.now() + options.seconds * 1000;
-  void people.talk();
+  // People whose messages go unacknowledged fall behind, and the faults go on for them, within reason.
+  let endsAt = performance.now() + 2 * options.seconds * 1000;
+  void people.talk().then(() => {
+    endsAt = 0;
+  });
   await inflict(stage, () => performance.now() > endsAt, options.only);
   calm();
 
