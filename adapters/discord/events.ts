@@ -74,7 +74,12 @@ export function relayEvents({ api, directory, host, log, client, signal }: Event
     }
   }
 
-  const inbox = createInbox({ api, log, signal, store });
+  function parentOf(id: string): string | undefined {
+    const channel = client.channels.cache.get(id);
+    return (channel?.isThread() && channel.parentId) || undefined;
+  }
+
+  const inbox = createInbox({ api, log, signal, store, parentOf });
   // A resumed session replays what it missed. Only a new one, which begins with READY, has a gap behind it.
   client.ws.on(GatewayDispatchEvents.Ready, ({ user, application }: GatewayReadyDispatchData) => {
     api.learn({ userId: user.id, applicationId: application.id });

@@ -22,6 +22,8 @@ interface InboxOptions {
   log: Log;
   signal: AbortSignal;
   store(message: RawMessage): Promise<void>;
+  /** For a thread, the channel that it is in. */
+  parentOf(channel: string): string | undefined;
 }
 
 export interface Inbox {
@@ -33,9 +35,10 @@ export interface Inbox {
 }
 
 /** Discord neither waits for an acknowledgement nor sends anything twice, so order and retries are kept here. */
-export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
+export function createInbox({ api, log, signal, store, parentOf }: InboxOptions): Inbox {
   const lanes = new Map<string, Promise<void>>();
   const gaps = new Map<string, Gap>();
+  const filling = new Map<string, Promise<void>>();
   let planned = Promise.resolve();
   // In an outage every channel sleeps on it.
   setMaxListeners(0, signal);
@@ -99,12 +102,15 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
     if (gap.parent) void fill(gap.parent);
     const parentFilled = gap.parent && lanes.get(gap.parent);
     let reading: Promise<void> | undefined;
-    await enqueue(channel, async () => {
+    const filled = enqueue(channel, async () => {
       await parentFilled;
       await new Promise<void>((letLiveOnesPass) => {
         reading = extend(`history:${channel}:${gap.after}`, readBack(gap, letLiveOnesPass)).then(letLiveOnesPass);
       });
     });
+    filling.set(channel, filled);
+    await filled;
+    if (filling.get(channel) === filled) filling.delete(channel);
     await reading;
   }
 
@@ -112,7 +118,14 @@ export function createInbox({ api, log, signal, store }: InboxOptions): Inbox {
     receive(message) {
       void planned.then(() => {
         void fill(message.channel_id);
-        const stored = enqueue(message.channel_id, () => pass(message));
+        // A thread that is newer than the session has no gap, but the message that it is on may lie in its parent's.
+        const parent = parentOf(message.channel_id) ?? '';
+        void fill(parent);
+        const parentFilled = filling.get(parent);
+        const stored = enqueue(message.channel_id, async () => {
+          await parentFilled;
+          await pass(message);
+        });
         // A thread opened on this message will have its id.
         if (!lanes.has(message.id)) void extend(message.id, stored);
       });
