@@ -111,12 +111,12 @@ export function createSender(api: Api): Sender {
       return sent;
     },
 
-    async find(message, { since, known }) {
+    async find(message, { since, known, byKeyOnly }) {
       const [channel, botId] = await Promise.all([channelAt(message.place), api.botId()]);
       const body = messageBody(message.content, { isEdit: false });
       const mark = previewMark(message.key);
       // While the nonce holds, sending again is exact, whereas equal content could be another delivery's.
-      const needsContent = Date.now() - since > NONCE_TRUSTED_MS;
+      const needsContent = !byKeyOnly && Date.now() - since > NONCE_TRUSTED_MS;
       let after = idBefore(since - CLOCK_SKEW_MS);
       for (let pages = 0; pages < MOST_PAGES_SEARCHED; pages++) {
         const page = await pageAfter(api, channel, after);

@@ -34,18 +34,18 @@ function byLikeness(stored: StoredMessage, { content }: Outgoing): Sent | undefi
 export async function findMessage(
   client: SlackClient,
   message: Outgoing,
-  search: { since: number; known: string[] },
+  search: { since: number; known: string[]; byKeyOnly?: boolean },
 ): Promise<Sent | undefined> {
   const bot = await client.identity();
   const oldest = (Math.max(0, search.since - KEY_MARGIN_MS) / 1000).toFixed(6);
   let alike: Sent | undefined;
   try {
     for await (const stored of history(client, message.place, { oldest })) {
-      if (!stored.ts || !isOwn(stored, bot)) continue;
+      if (!stored.ts || !isOwn(stored, bot) || search.known.includes(stored.ts)) continue;
       if (keyOf(stored) === message.key) return { id: stored.ts, state: stored.streaming_state && ENDED_STREAM };
       const isRecent = Number(stored.ts) * 1000 >= search.since - LIKENESS_MARGIN_MS;
-      const candidate = isRecent ? byLikeness(stored, message) : undefined;
-      if (candidate && !search.known.includes(candidate.id)) alike = candidate;
+      const candidate = isRecent && !search.byKeyOnly ? byLikeness(stored, message) : undefined;
+      alike = candidate ?? alike;
     }
   } catch (error) {
     if (slackCode(error) !== 'thread_not_found') throw error;

@@ -50,9 +50,10 @@ export interface Sender {
   remove(place: Place, sent: Sent): Promise<void>;
   /**
    * Looks for what a `send` or a first `preview` with an unknown outcome may have posted. It was first tried at
-   * `since` (epoch milliseconds). `known` holds recent messages there that belong to other keys.
+   * `since` (epoch milliseconds). `known` holds recent messages there that are accounted for. With `byKeyOnly`, a
+   * message that only looks alike does not count.
    */
-  find(message: Outgoing, search: { since: number; known: string[] }): Promise<Sent | undefined>;
+  find(message: Outgoing, search: { since: number; known: string[]; byKeyOnly?: boolean }): Promise<Sent | undefined>;
   /** Turns the working indicator on or off. While on, it is called again every `limits.workingEveryMs`. */
   showWorking(place: Place, on: boolean, messageId?: string): Promise<void>;
 }

@@ -76,6 +76,16 @@ describe.runIf(serverUrl)('a request that arrives after its delivery was taken o
     await expectTexts(thread, ['echo x']);
   });
 
+  test('a second copy is removed although its answer was lost', async () => {
+    const late = holdNext('chat.postMessage');
+    const thread = await say(ECHO);
+    await expectTexts(thread, ['echo x']);
+    slack.failPosts(thread, { kind: 'error_after_accepting' });
+    await late.arrive();
+    expect(texts(thread)).toEqual(['echo x', 'echo x']);
+    await expectTexts(thread, ['echo x']);
+  });
+
   test('a decided card does not go back to asking', async () => {
     const config = { message: 'Go?', approvers: ['anyone'], quorum: 2 };
     const thread = await say(chain({ type: 'approval', config }));

@@ -11,6 +11,8 @@ export interface Courier {
   readonly progress: Progress;
   /** Whether a message may have been posted that `progress` lacks. */
   unsure(): boolean;
+  /** The message whose request got no clear answer in this attempt. */
+  unanswered(): Outgoing | undefined;
   deliver(contents: Content[]): Promise<void>;
   /** As `deliver`, but the last text stays open. No contents removes what is showing. */
   preview(contents: Content[]): Promise<void>;
@@ -33,6 +35,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
   const { parts } = progress;
   const wasPreviewed = claim.key?.startsWith('preview:') ?? false;
   let unsure = claim.unsure;
+  let unanswered: Outgoing | undefined;
   let confirmedAt = claim.askedAt;
 
   const outgoing = (n: number, content: Content): Outgoing => ({
@@ -95,6 +98,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
     unsure = true;
     const sent = await (open ? sender.preview(message) : sender.send(message)).catch((error) => {
       if (isChatError(error, 'rate_limited', 'unauthorized')) unsure = claim.unsure;
+      else unanswered = message;
       throw error;
     });
     unsure = false;
@@ -154,6 +158,7 @@ export function createCourier(adapter: ChatAdapter, claim: Claim, store: OutboxS
   return {
     progress,
     unsure: () => unsure,
+    unanswered: () => unanswered,
     deliver: (contents) => showAll(contents, true),
     preview: (contents) => showAll(contents, false),
   };

@@ -60,7 +60,12 @@ export function startOutbox({ db, bus, presence, files, log, adapters }: OutboxO
 
   async function send(adapter: ChatAdapter, claim: Claim): Promise<Settlement> {
     const courier = createCourier(adapter, claim, store);
-    const settle = (outcome: Outcome): Settlement => ({ claim, progress: courier.progress, outcome });
+    const settle = (outcome: Outcome): Settlement => ({
+      claim,
+      progress: courier.progress,
+      unanswered: courier.unanswered(),
+      outcome,
+    });
     const channel = claim.target.place.channel;
     const limitedMs = (limitedUntil.get(channel) ?? 0) - Date.now();
     if (limitedMs > 0) return settle({ next: 'later', inMs: limitedMs, unsure: claim.unsure });

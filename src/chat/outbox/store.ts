@@ -1,6 +1,7 @@
 import { type Database, type Statement, statement } from '../../db/database.ts';
 import type { Post } from '../../engine/types.ts';
 import { createBatcher } from '../../support/batcher.ts';
+import type { Outgoing } from '../adapter.ts';
 import type { ChatOrigin } from '../origin.ts';
 import { laneOf, type Progress, type Target, targetOf } from './delivery.ts';
 
@@ -33,7 +34,7 @@ export type Outcome =
   | { next: 'failed'; error: string }
   | { next: 'later'; inMs: number; unsure: boolean; error?: string };
 
-export type Settlement = { claim: Claim; progress: Progress; outcome: Outcome };
+export type Settlement = { claim: Claim; progress: Progress; unanswered?: Outgoing; outcome: Outcome };
 
 export interface OutboxStore {
   /** Records the last delivery's outcome and claims the lane's next, in one round trip. Safe to repeat. */
