@@ -6,14 +6,16 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 
 /**
- * Packages stay outside the bundle, but for the OpenTelemetry SDK: installed it takes 28 MB, and the part that is used
- * under 1 MB. So it is a development dependency, built into the chunk that is loaded for traces.
+ * Packages stay outside the bundle, but for these. Drizzle, zod and uuid are hundreds of small modules, which take most
+ * of a second to load one by one; zod-openapi must see the same zod. The OpenTelemetry SDK takes 28 MB installed and the
+ * part that is used under 1 MB, so it is a development dependency, built into the chunk that is loaded for traces.
  */
+const BUNDLED = /^(drizzle-orm|zod|zod-openapi|uuid|@opentelemetry)(\/|$)/;
 const packages = {
   name: 'packages',
   setup: (bundler) =>
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind }) =>
-      kind === 'entry-point' || path.startsWith('@opentelemetry/') ? undefined : { external: true },
+      kind === 'entry-point' || BUNDLED.test(path) ? undefined : { external: true },
     ),
 };
 

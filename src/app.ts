@@ -222,6 +222,7 @@ export async function startApp({
     onStop(runs.close);
 
     if (roles.includes('worker')) {
+      models.warmUp();
       await schedules.work();
       retention.start();
       onStop(knowledge.startIngestion().stop);

@@ -1,6 +1,8 @@
 import { type Logger, LogLevel, webApi } from '@slack/bolt';
+import { Agent } from 'undici';
 import { ChatError } from '../../src/chat/adapter.ts';
 import { messageOf } from '../../src/support/errors.ts';
+import { leanFetch } from '../../src/support/lean-fetch.ts';
 
 const { WebClient, WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } = webApi;
 
@@ -110,7 +112,11 @@ function toOptionalError(cause: unknown): ChatError {
 
 export function createClient(options: { botToken: string; apiUrl?: string }): SlackClient {
   // The outbox bounds what is in flight. A queue here would let slow channels hold up the others.
-  const web = new WebClient(options.botToken, { ...clientOptions(options.apiUrl), maxRequestConcurrency: Infinity });
+  const web = new WebClient(options.botToken, {
+    ...clientOptions(options.apiUrl),
+    maxRequestConcurrency: Infinity,
+    fetch: leanFetch(new Agent()),
+  });
   let known: Promise<Identity> | undefined;
 
   const call: SlackClient['call'] = (request) =>

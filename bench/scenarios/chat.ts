@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startDiscord } from '../../test/support/discord/index.ts';
 import type { SimMessage, SimPlace, Simulator } from '../../test/support/simulator.ts';
 import { startSlack } from '../../test/support/slack/index.ts';
@@ -86,12 +87,21 @@ export async function chat(postgres: Postgres): Promise<void> {
 
 const CONVERSATIONS = 1000;
 const TURNS = 3;
+const MODEL_MS = 2000;
 
-/** Each conversation sends its next message when it has its answer. All begin in the same instant, on a new process. */
+/** Each conversation sends its next message when it has its answer. The process is new, so its code is cold. */
 export async function crowd(postgres: Postgres): Promise<void> {
-  const model = await startModel(2000);
+  const only = new RegExp(process.env.BENCH_ONLY ?? '', 'i');
+  const model = await startModel(MODEL_MS);
   const rows: Row[] = [];
-  for (const door of ['API', ...Object.keys(PLATFORMS)]) {
+  const doors = ['API', ...Object.keys(PLATFORMS)].filter((name) => only.test(name));
+  for (const [door, spreadMs] of doors.flatMap(
+    (name) =>
+      [
+        [name, MODEL_MS],
+        [name, 0],
+      ] as const,
+  )) {
     const sim = await PLATFORMS[door]?.();
     const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim?.env });
     await product.publish('talk', assistant);
@@ -104,6 +114,7 @@ export async function crowd(postgres: Postgres): Promise<void> {
     async function converse(_: unknown, n: number): Promise<void> {
       const user = sim?.addUser(`user${n}`);
       const place = sim && user && sim.directChannel(user);
+      await sleep((n * spreadMs) / CONVERSATIONS);
       for (let turn = 0; turn < TURNS; turn++) {
         const text = `${n}-${turn}`;
         const answered = new Promise<void>((resolve) => waiting.set(text, resolve));
@@ -117,6 +128,7 @@ export async function crowd(postgres: Postgres): Promise<void> {
     await Promise.all(Array.from({ length: CONVERSATIONS }, converse));
     rows.push({
       Door: door,
+      'They begin': spreadMs ? 'over 2 s' : 'at once',
       'p50 ms': median(times),
       'p99 ms': percentile(times, 0.99),
       'Peak MB': memoryMb(product.pid, 'peak'),

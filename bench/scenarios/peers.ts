@@ -13,7 +13,7 @@ import { longChain, toolAgent, turn } from '../support/workflows.ts';
 
 const INPUT = { user: 'ada', text: 'hello' };
 const EXPECTED = { turn: '@ada echo hello', chain: `ada:${CHAIN_LENGTH - 1}`, agent: 'found 5' };
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 2);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 1.5);
 const ROUNDS = 3;
 /** Keeps the peers from calling their makers. */
 const OFFLINE = {

@@ -21,6 +21,7 @@ const LONGEST_MS = 10 * 60_000;
 
 export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Working {
   const clearing = new Set<Promise<unknown>>();
+  const shownIn = new Map<string, Set<Indicator>>();
   const show = ({ platform, place, message }: ChatOrigin, on: boolean): Promise<unknown> | undefined =>
     adapters
       .get(platform)
@@ -32,13 +33,16 @@ export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Worki
     ttl: LONGEST_MS,
     ttlAutopurge: true,
     updateAgeOnGet: true,
-    disposeAfter({ origin, timer, shown }) {
+    disposeAfter(indicator) {
+      const { origin, timer, shown } = indicator;
       clearTimeout(timer);
       if (!shown) return;
+      const lane = shownIn.get(laneOf(origin));
+      if (lane?.delete(indicator) && lane.size === 0) shownIn.delete(laneOf(origin));
       const cleared = shown.then(async () => {
         await show(origin, false);
         // The thread has one indicator, which its next run still needs.
-        const next = indicators.find((other) => other.shown !== undefined && laneOf(other.origin) === laneOf(origin));
+        const [next] = shownIn.get(laneOf(origin)) ?? [];
         if (next) next.shown = next.shown?.then(() => show(next.origin, true));
         clearing.delete(cleared);
       });
@@ -60,6 +64,7 @@ export function createWorking(adapters: ReadonlyMap<string, ChatAdapter>): Worki
       if (!everyMs || !origin.person || ended.has(runId) || indicators.get(runId)) return;
       const indicator: Indicator = { origin };
       const renew = (): void => {
+        shownIn.set(laneOf(origin), (shownIn.get(laneOf(origin)) ?? new Set<Indicator>()).add(indicator));
         indicator.shown = Promise.resolve(indicator.shown).then(() => show(origin, true));
         indicator.timer = setTimeout(renew, everyMs).unref();
       };

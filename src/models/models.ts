@@ -32,6 +32,9 @@ export function createModels({ env, secrets }: ModelsOptions): Models {
 
   return {
     defaults: providers.defaults,
+    warmUp() {
+      if (providers.defaults.chat) void load();
+    },
     chat: async (request) =>
       send(providers.resolve('chat', request.model), request, (calls, call, clean) =>
         calls.chat(call, {

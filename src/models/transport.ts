@@ -2,6 +2,7 @@ import OpenAI from 'openai';
 import { Agent } from 'undici';
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
+import { leanFetch } from '../support/lean-fetch.ts';
 import { classify } from './errors.ts';
 import type { Provider, Target } from './providers.ts';
 import type { CallOptions } from './types.ts';
@@ -22,30 +23,6 @@ export interface Call {
 export interface Transport {
   call<T>(target: Target, options: CallOptions, send: (call: Call) => Promise<T>): Promise<T>;
   close(): Promise<void>;
-}
-
-/** As much of `fetch` as the client uses, without web streams, which are most of its cost (see docs/models.md). */
-function leanFetch(agent: Agent): typeof fetch {
-  return async (address, init = {}) => {
-    const url = new URL(address as string);
-    const { statusCode, headers, body } = await agent.request({
-      origin: url.origin,
-      path: url.pathname + url.search,
-      method: init.method ?? 'GET',
-      headers: init.headers as Headers,
-      body: init.body as string | undefined,
-      signal: init.signal,
-    });
-    return {
-      ok: statusCode < 300,
-      status: statusCode,
-      url: address,
-      headers: new Map(Object.entries(headers).map(([name, value]) => [name, String(value)])),
-      body,
-      json: () => body.json(),
-      text: () => body.text(),
-    } as unknown as Response;
-  };
 }
 
 export function createTransport(): Transport {

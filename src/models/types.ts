@@ -71,6 +71,8 @@ export interface Models {
   image(request: ImageRequest): Promise<{ bytes: Buffer; mediaType: string; usage: Usage }>;
   /** Asks each provider for its models, which costs no tokens. Empty where no provider is set. */
   check(): Promise<ProviderCheck[]>;
+  /** Loads the client ahead of the first message, where a model is set up. */
+  warmUp(): void;
   close(): Promise<void>;
 }
 
