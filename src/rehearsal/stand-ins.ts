@@ -171,6 +171,7 @@ export function standIns(step: StepRecord, ask: Ask, { reach, programs, images }
     models: {
       embed: unused,
       check: unused,
+      warmUp: () => {},
       close: unused,
       defaults: { chat: undefined, embedding: undefined, image: undefined, moderation: undefined },
       chat: (request) =>
