@@ -45,7 +45,8 @@ export async function findMessage(
       if (keyOf(stored) === message.key) return { id: stored.ts, state: stored.streaming_state && ENDED_STREAM };
       const isRecent = Number(stored.ts) * 1000 >= search.since - LIKENESS_MARGIN_MS;
       const candidate = isRecent && !search.byKeyOnly ? byLikeness(stored, message) : undefined;
-      alike = candidate ?? alike;
+      // A file is known by its own id, not by its message's.
+      if (candidate && !search.known.includes(candidate.id)) alike = candidate;
     }
   } catch (error) {
     if (slackCode(error) !== 'thread_not_found') throw error;
