@@ -26,10 +26,9 @@ export async function takeMessage(
 ): Promise<{ input: Json; chat: ChatContext }> {
   const { id, chat } = step.run;
   let { input } = step.run;
-  // Reading changes nothing outside and can be repeated, so it needs no commit of its own.
   const read = (isLast: boolean): Promise<Reading> =>
     step.effect(() => step.services.messages.read(id, origin, { isLast }), {
-      mode: 'local',
+      mode: 'reading',
       label: isLast ? 'last try' : undefined,
     });
   const reading = await read(false).catch((error) => {

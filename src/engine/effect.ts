@@ -31,7 +31,8 @@ export async function runEffect<T>(
 ): Promise<T> {
   const { execution, record } = step;
   const { journal } = execution;
-  step.unrepeatable = true;
+  if (mode === 'reading') step.hasRead = true;
+  else step.unrepeatable = true;
   if (step.wasInFlight) throw new StepError('fatal', `The process stopped during this request. ${UNKNOWN_OUTCOME}`);
 
   for (;;) {
@@ -43,7 +44,7 @@ export async function runEffect<T>(
     }
     record.attempts++;
     if (mode === 'once') record.inFlight = true;
-    if (mode === 'once' || step.readClock) journal.owes = true;
+    if (mode === 'once' || (mode === 'repeatable' && journal.hasReadings)) journal.owes = true;
     journal.touch(record);
     if (mode !== 'local') {
       await journal.settled();

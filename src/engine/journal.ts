@@ -37,6 +37,8 @@ export class Journal {
   outgoing = nothingOutgoing();
   /** Something uncommitted could not be worked out again after a crash, or is owed to somebody. */
   owes = false;
+  /** Something uncommitted was read, such as the clock: after a crash it is read again for free, but may differ. */
+  hasReadings = false;
   uncommittedBytes = 0;
 
   private changed = new Set<StepRecord>();
@@ -95,6 +97,7 @@ export class Journal {
     this.changed = new Set();
     this.outgoing = nothingOutgoing();
     this.owes = false;
+    this.hasReadings = false;
     this.uncommittedBytes = 0;
     this.closed = this.ending !== undefined;
     if (await this.sink.commit(commit)) return;

@@ -28,7 +28,8 @@ export class OpenStep {
   readonly wasInFlight: boolean;
   /** Running the step again could give another result. */
   unrepeatable = false;
-  readClock = false;
+  /** As `unrepeatable`, but running it again would cost nothing. */
+  hasRead = false;
 
   constructor(
     readonly execution: Execution,
@@ -69,7 +70,8 @@ export class OpenStep {
     if (record.inFlight) record.inFlight = false;
     for (const message of this.dialogue) execution.journal.outgoing.dialogue.push(message);
     if (this.posts.length > 0) record.posts = this.posts.map((post) => execution.post(post));
-    if (this.unrepeatable || this.readClock) execution.journal.owes = true;
+    if (this.unrepeatable) execution.journal.owes = true;
+    if (this.hasRead) execution.journal.hasReadings = true;
     execution.journal.touch(record);
   }
 }

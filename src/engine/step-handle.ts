@@ -65,7 +65,7 @@ export class StepHandle implements NodeStep {
     if (root === 'lastOutput') return this.visit.lastOutput;
     if (root !== 'now') return this.visit.frame.get(root);
     // The clock is read once for each node, and journalled as its start.
-    this.open.readClock = true;
+    this.open.execution.journal.hasReadings = true;
     return new Date(this.visit.top.record.startedAt).toISOString();
   };
 
@@ -124,12 +124,11 @@ export class StepHandle implements NodeStep {
   }
 
   async child<T extends Json>({ name, kind, type }: ChildSpec, body: (step: Step) => Promise<T>): Promise<T> {
-    const { execution, retry, readClock } = this.open;
+    const { execution, retry } = this.open;
     const identity = { key: `${this.key}/${name}`, parent: this.key, kind, nodeId: this.nodeId, type };
-    const record = await runStep(execution, identity, retry, async (open) => {
-      open.readClock = readClock;
-      return { output: await body(new StepHandle(this.visit, open, this.strand, this.roots)) };
-    });
+    const record = await runStep(execution, identity, retry, async (open) => ({
+      output: await body(new StepHandle(this.visit, open, this.strand, this.roots)),
+    }));
     if (record.error) throw new StepFailure(record.error);
     return record.output as T;
   }
@@ -140,7 +139,7 @@ export class StepHandle implements NodeStep {
     const value = await compute();
     record.memo = { ...record.memo, [name]: value };
     execution.journal.touch(record);
-    execution.journal.owes = true;
+    execution.journal.hasReadings = true;
     return value;
   }
 

@@ -13,10 +13,13 @@ export interface Attempt {
 
 export interface EffectOptions {
   /**
-   * `repeatable` (the default) may run again after a failure or a crash. `once` is repeated only after a failure
-   * marked `notReceived`. `local` reaches nothing outside, so nothing is committed ahead of it.
+   * - `once` is repeated only after a failure marked `notReceived`.
+   * - `repeatable` (the default) may run again after a failure or a crash, and is then given the same values.
+   * - `harmless` changes nothing outside, as a model call, so it need not wait for readings to be committed.
+   * - `reading` is harmless and costs nothing to repeat, so only effects that are not harmless wait for its result.
+   * - `local` reaches nothing outside, so nothing is committed ahead of it.
    */
-  mode?: 'repeatable' | 'once' | 'local';
+  mode?: 'once' | 'repeatable' | 'harmless' | 'reading' | 'local';
   /** Keeps apart the attempts of alternatives within one step, such as fallback models. */
   label?: string;
 }

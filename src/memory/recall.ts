@@ -23,7 +23,7 @@ async function readOnce(step: Step, threadId: string): Promise<History> {
   let history: History | undefined;
   const upToId = await step.remember('history', async () => {
     // As an effect, so that it comes after the commit of what this run has been told.
-    history = await step.effect(() => memory.read(threadId));
+    history = await step.effect(() => memory.read(threadId), { mode: 'reading' });
     return history.rows.at(-1)?.id ?? history.summary?.throughId ?? 0;
   });
   return history ?? memory.read(threadId, upToId);

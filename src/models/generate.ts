@@ -142,6 +142,7 @@ export async function generate(step: Step, settings: ModelSettings, question: Qu
     const model = written && step.text(written);
     try {
       return await step.effect((state) => attempt(model, state), {
+        mode: 'harmless',
         label: index > 0 ? `fallback ${index}` : undefined,
       });
     } catch (error) {

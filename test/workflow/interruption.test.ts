@@ -7,6 +7,7 @@ import { catalog as builtIn } from '../../src/nodes/registry.ts';
 import { StepError } from '../../src/support/errors.ts';
 import { template } from '../../src/workflow/fields.ts';
 import { validateWorkflow } from '../../src/workflow/validate.ts';
+import { chain } from '../support/workflows.ts';
 
 // The engine is given a journal in memory here, so that thousands of crashes fit in a few seconds.
 
@@ -33,7 +34,18 @@ const callNode = defineNode({
     };
   },
 });
-const catalog = new Map([...builtIn, ['call', callNode]]);
+let readings = 0;
+const effectNode = defineNode({
+  type: 'effect',
+  config: z.strictObject({ mode: z.string(), text: template('').default('') }),
+  ports: ['next'],
+  async run({ mode, text }, step) {
+    const filled = step.text(text);
+    const call = async () => (mode === 'reading' ? ++readings : step.services.calls.push(filled));
+    return { output: await step.effect(call, { mode }) };
+  },
+});
+const catalog = new Map([...builtIn, ['call', callNode], ['effect', effectNode]]);
 
 const { blocks } = fc.letrec((tie) => ({
   blocks: fc.array(tie('block'), { minLength: 1, maxLength: 3 }),
@@ -212,4 +224,24 @@ test('a run that is interrupted at any commit has the result and effects of one 
     { seed: 2027, numRuns: 150 },
   );
   expect(crashes).toBeGreaterThan(1000);
+});
+
+const afterReading = (mode) =>
+  validateWorkflow(
+    chain([
+      { id: 'read', type: 'effect', config: { mode: 'reading' } },
+      { id: 'use', type: 'effect', config: { mode, text: '{{read}}' } },
+    ]),
+    catalog,
+  ).graph;
+
+test('a request that is repeated after a crash carries what was read the first time', async () => {
+  const program = afterReading('repeatable');
+  const { commits } = await runToEnd(program);
+  const { calls } = await runToEnd(program, (n) => (n === commits - 1 ? 'before' : undefined));
+  expect(calls).toEqual([calls[0], calls[0]]);
+});
+
+test('a call that changes nothing outside does not wait for a commit of what was read', async () => {
+  expect(await runToEnd(afterReading('harmless'))).toMatchObject({ commits: 1, ending: { status: 'completed' } });
 });
