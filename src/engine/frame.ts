@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../support/json.ts';
+import type { GraphNode } from '../workflow/graph.ts';
 import type { Program } from './execution.ts';
 
 /** The variables of one walk: a run, a called workflow or one pass of a loop. A pass also sees those around it. */
@@ -7,8 +8,8 @@ export class Frame {
 
   constructor(
     readonly program: Program,
-    /** Where this walk's steps go in the journal. */
-    readonly place: { prefix: string; parent?: string; pass?: number; depth: number },
+    /** Where this walk's steps go in the journal, and the nodes at which the workflows that called it go on. */
+    readonly place: { prefix: string; parent?: string; pass?: number; depth: number; afterwards?: GraphNode[] },
     variables: JsonObject,
     private readonly outer?: Frame,
   ) {

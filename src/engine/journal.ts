@@ -32,6 +32,7 @@ const nothingOutgoing = (): Outgoing => ({ posts: [], dialogue: [], waits: [], w
 export class Journal {
   readonly records: Map<string, StepRecord>;
   readonly completedNodes: StepRecord[];
+  readonly unchecked: Set<StepRecord>;
   usage = noUsage();
   /** Goes out with the next commit. */
   outgoing = nothingOutgoing();
@@ -57,6 +58,7 @@ export class Journal {
     this.completedNodes = [...this.records.values()].filter(
       ({ kind, status }) => kind === 'node' && status === 'completed',
     );
+    this.unchecked = new Set(this.completedNodes.filter(({ unchecked }) => unchecked));
     for (const { usage } of this.records.values()) if (usage) this.usage = addUsage(this.usage, usage);
   }
 

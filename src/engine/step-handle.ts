@@ -178,7 +178,7 @@ export class StepHandle implements NodeStep {
 
   async pass(lane: Step, index: number, lastOutput: Json, variables: JsonObject): Promise<PassResult> {
     const { node, frame } = this.visit;
-    const place = { prefix: `${this.key}/${index}/`, parent: this.key, pass: index, depth: frame.place.depth };
+    const place = { ...frame.place, prefix: `${this.key}/${index}/`, parent: this.key, pass: index };
     const inner = new Frame(frame.program, place, variables, frame);
     const first = node.next.get(node.spec.loopPort ?? '') ?? node;
     const end = await walk(this.open.execution, inner, (lane as StepHandle).strand, first, lastOutput, node);
@@ -199,7 +199,7 @@ export class StepHandle implements NodeStep {
 
   async callWorkflow(slug: string, given: Json): Promise<Json> {
     const { execution } = this.open;
-    const { frame } = this.visit;
+    const { node, frame } = this.visit;
     const depth = frame.place.depth + 1;
     if (depth > LIMITS.workflowDepth) {
       throw new StepError(
@@ -210,9 +210,10 @@ export class StepHandle implements NodeStep {
     const { library } = execution.options;
     const program = await library.program(slug, await this.remember('version', () => library.publishedVersion(slug)));
     const input = resolveInput(inputsOf(program), given);
+    const afterwards = [...node.next.values(), ...(frame.place.afterwards ?? [])];
     const inner = new Frame(
       program,
-      { prefix: `${this.key}/`, parent: this.key, depth },
+      { prefix: `${this.key}/`, parent: this.key, depth, afterwards },
       { input, chat: frame.get('chat') },
     );
 

@@ -114,6 +114,8 @@ export interface StepRecord {
   answer?: Json;
   posts?: Post[];
   previewed?: true;
+  /** The step took in a person's words, which a guardrail has yet to check. */
+  unchecked?: boolean;
   /** Taken over from the run that this one retries. */
   reused?: true;
   logs?: string[];

@@ -1,6 +1,6 @@
 import { LIMITS } from '../limits.ts';
 import type { Json } from '../support/json.ts';
-import { asksModel, type GraphNode, leadsToGuardrail } from '../workflow/graph.ts';
+import type { GraphNode } from '../workflow/graph.ts';
 import { ERROR } from '../workflow/node-spec.ts';
 import { type Execution, StepFailure } from './execution.ts';
 import type { Frame } from './frame.ts';
@@ -10,6 +10,7 @@ import type { NodeType, Outcome } from './step.ts';
 import { StepHandle, type Visit } from './step-handle.ts';
 import type { Strand } from './strand.ts';
 import type { ChatContext, StepRecord } from './types.ts';
+import { asksModel, release, trackWords } from './unchecked.ts';
 
 type Node = GraphNode<NodeType>;
 
@@ -37,22 +38,13 @@ async function runNode(visit: Visit, strand: Strand, sinceLoop: number): Promise
     );
     return forever();
   }
+  // On a branch with no guardrail, a model reads the words anyway.
+  if (asksModel(node)) release(top.execution);
   const outcome = await node.spec.run(node.config, new StepHandle(visit, top, strand));
-  if (takesUnchecked(top.execution, visit.frame, node))
-    for (const message of top.dialogue) if (message.role === 'user') message.unchecked = true;
   if (outcome.exit === undefined) outcome.port ??= node.spec.ports[0];
+  if (top.execution.run.threadId !== null && ['start', 'ask', 'guardrails'].includes(node.type))
+    await trackWords(visit, outcome.port);
   return outcome;
-}
-
-/** Whether the node takes in a person's words that a guardrail has yet to check. */
-function takesUnchecked({ run }: Execution, frame: Frame, node: Node): boolean {
-  const listens = node.type === 'start' || node.type === 'ask';
-  return listens && run.threadId !== null && frame.place.prefix === '' && leadsToGuardrail(node);
-}
-
-/** The last guardrail in a row has checked the words. On a branch with none, a model has read them anyway. */
-function endsChecking(node: Node, next: Node | undefined): boolean {
-  return asksModel(node) || (node.type === 'guardrails' && !(next && leadsToGuardrail(next)));
 }
 
 /** Such a node carries a value from pass to pass, as a running total does. */
@@ -102,7 +94,6 @@ export async function walk(
   let record: StepRecord | undefined;
   let lastOutput = input;
   let sinceLoop = 0;
-  let unchecked = false;
 
   while (node) {
     if (node === loop) return { lastOutput };
@@ -125,7 +116,6 @@ export async function walk(
     };
     const body = (top: OpenStep): Promise<Outcome> =>
       runNode({ node: current, frame, top, lastOutput, passes }, strand, sinceLoop);
-    const isRepeat = execution.journal.records.get(identity.key)?.durationMs !== undefined;
     record = await runStep(execution, identity, { ...handler, ...current.retry }, body);
 
     if (record.error && current.next.has(ERROR) && record.port !== ERROR) {
@@ -138,11 +128,6 @@ export async function walk(
     else if (record.posts) execution.previewId = undefined;
     previous = current;
     [node, lastOutput] = follow(record, current, frame, lastOutput);
-    unchecked ||= takesUnchecked(execution, frame, current);
-    if (unchecked && endsChecking(current, node)) {
-      unchecked = false;
-      if (!isRepeat) execution.journal.outgoing.dialogue.push({ role: 'checked' });
-    }
     if (record.variables && prefix === '') {
       execution.run = { ...execution.run, input: frame.get('input') ?? null, chat: frame.get('chat') as ChatContext };
     }

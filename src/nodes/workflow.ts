@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { defineNode, type Outcome, type Step } from '../engine/step.ts';
+import type { StepRecord } from '../engine/types.ts';
 import { jsonTemplate } from '../workflow/fields.ts';
 import { slugSchema } from '../workflow/format.ts';
 import { NEXT } from '../workflow/node-spec.ts';
@@ -23,5 +24,11 @@ export const workflowNode = defineNode({
   config: workflowConfig,
   ports: [NEXT],
   result: "that workflow's output",
-  run: callWorkflow,
+  async run(config, step) {
+    const outcome = await callWorkflow(config, step);
+    // What a guardrail in there redacted of the thread's earlier messages stays redacted out here.
+    const isScreen = ({ key, variables }: StepRecord): boolean => !!variables?.chat && key.startsWith(`${step.key}/`);
+    const chat = step.run.chat.earlier && step.finished().findLast(isScreen)?.variables?.chat;
+    return chat ? { ...outcome, variables: { chat } } : outcome;
+  },
 });

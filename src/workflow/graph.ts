@@ -47,18 +47,6 @@ export function findLoopBodies<Spec extends NodeSpec>({ nodes, start }: Graph<Sp
   }
 }
 
-export const asksModel = ({ type }: GraphNode): boolean => type === 'llm' || type === 'agent';
-
-/** Whether the node is a guardrail, or can lead to one before any model is asked. */
-export function leadsToGuardrail(from: GraphNode): boolean {
-  const seen = new Set([from]);
-  for (const node of seen) {
-    if (node.type === 'guardrails') return true;
-    if (!asksModel(node)) for (const next of node.next.values()) seen.add(next);
-  }
-  return false;
-}
-
 /** Whether the node's result is the next thing that the user sees, with nothing in between that could change it. */
 export function isShownAsItIs(node: GraphNode): boolean {
   if (node.spec.ports.length !== 1) return false;

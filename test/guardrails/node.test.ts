@@ -69,6 +69,60 @@ test.each(['fails', 'is cancelled'])('a message is withheld if its run %s before
   expect(history()).toEqual([expect.stringContaining('withheld'), 'Hello']);
 });
 
+const calling = async (...nodes) => ({
+  id: 'called',
+  type: 'workflow',
+  config: { workflow: await app.publish(chain(nodes)) },
+});
+const breaks = { id: 'breaks', type: 'function', config: { code: 'throw new Error("down")' } };
+const waits = { id: 'waits', type: 'approval', port: 'approve', config: { message: 'Go on?' } };
+const asks = { id: 'asks', type: 'ask', port: 'answer', config: { question: 'Address?' } };
+async function answer(runId: string, value?: string) {
+  const { id } = (await app.rest(runId)).approvals.find(({ status }) => status === 'pending');
+  await app.post(`/api/approvals/${id}`, { decision: 'approve', value });
+  await app.rest(runId);
+}
+async function remembered(threadId: string) {
+  await app.run(chain([agent]), 'Well?', { threadId });
+  return history().filter((text) => text !== 'Well?');
+}
+
+test('a message is withheld until the guardrail of a called workflow has checked it', async () => {
+  const screen = await calling(await calling(waits, guard([pii], redact)));
+  const { id } = await app.run(chain([screen]), 'I am a@example.com', { threadId: 'called' });
+  expect(await remembered('called')).toEqual([expect.stringContaining('withheld')]);
+  await answer(id);
+  expect(await remembered('called')).toEqual(['I am [EMAIL]']);
+});
+
+test('a message is not withheld for a called workflow that has no guardrail, or is missing', async () => {
+  const missing = { id: 'missing', type: 'workflow', config: { workflow: 'missing' } };
+  await app.run(chain([await calling(waits), missing]), 'Refund me', { threadId: 'unguarded' });
+  expect(await remembered('unguarded')).toEqual(['Refund me']);
+});
+
+test.each(['a loop', 'a called workflow'])('an answer given in %s is withheld until it is checked', async (where) => {
+  const build = async (between) =>
+    where === 'a loop'
+      ? graph(
+          {
+            loop: ['foreach', { items: [1] }],
+            asks: ['ask', asks.config],
+            between: [between.type, between.config],
+            guard: ['guardrails', { checks: [pii], ...redact }],
+          },
+          ['start > loop.each > asks.answer > between', `between.${between.port ?? 'success'} > guard.pass > loop`],
+        )
+      : chain([await calling(asks), between, guard([pii], redact)]);
+  const threadId = where;
+  await answer((await app.run(await build(breaks), 'First', { threadId })).id, 'a@example.com');
+  const { id } = await app.run(await build(waits), 'Second', { threadId });
+  await answer(id, 'b@example.com');
+  expect((await remembered(threadId)).join()).not.toContain('example.com');
+  await answer(id);
+  expect((await remembered(threadId)).slice(-2)).toEqual(['Second', expect.stringMatching(/\[EMAIL\]$/)]);
+});
+
 test('a message that passed its guardrail stays in the history though the run then fails', async () => {
   const slug = await app.publish(chain([guard([pii]), agent]));
   model.script({ status: 401 });

@@ -1,5 +1,5 @@
 import type { Step } from '../../engine/step.ts';
-import type { DialogueMessage, ToolCall } from '../../engine/types.ts';
+import type { ChatContext, DialogueMessage, ToolCall } from '../../engine/types.ts';
 import { recall } from '../../memory/recall.ts';
 import { generate } from '../../models/generate.ts';
 import { describeImages, type Image, loadImages, renderImages } from '../../models/images.ts';
@@ -44,7 +44,7 @@ async function opening(
   const { memory, model, fallbackModels, timeoutSeconds } = config;
   const asked: ModelMessage = { role: 'user', text: prompt, images: await loadImages(step, images) };
   if (!memory) return [asked];
-  const { earlier } = step.run.chat;
+  const { earlier } = step.scope('chat') as ChatContext;
   if (earlier) {
     const text = `[Said in this thread before you were called into it]\n${earlier}`;
     asked.text = `${text}\n\n[The message to you]\n${prompt}`;

@@ -110,10 +110,19 @@ export function conversations(scene: Scene) {
       }
     });
 
-    test('a guardrail on the message also screens the earlier ones', async () => {
+    test.each([
+      ['beside the agent', ['guard', 'bot']],
+      ['in a called workflow', [['guard'], 'bot']],
+      ['in a called workflow, with the agent', [['guard', 'bot']]],
+    ])('a guardrail %s also screens the earlier messages', async (_, layout) => {
       const { sim, model, alice, bob } = scene;
       const guard = { type: 'guardrails', port: 'pass', config: { action: 'redact', checks: [{ type: 'pii' }] } };
-      const channel = await scene.channelFor(chain(guard, { type: 'agent' }));
+      const build = async (parts) => chain(...(await Promise.all(parts.map(nodeOf))));
+      const nodeOf = async (part) =>
+        Array.isArray(part)
+          ? { type: 'workflow', config: { workflow: await scene.publish(await build(part)) } }
+          : { guard, bot: { type: 'agent' } }[part];
+      const channel = await scene.channelFor(await build(layout));
       const thread = sim.threadOf(await sim.say(bob, channel, 'the card is 4111 1111 1111 1111, he said'));
       model.respond = () => 'noted';
       await scene.mention(alice, thread, 'sum up');
