@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { defineNode, type Outcome, type Step } from '../engine/step.ts';
 import { LIMITS } from '../limits.ts';
+import { syntaxProblem } from '../sandbox/syntax.ts';
 import { usedPart } from '../sandbox/used-part.ts';
 import { maskError } from '../secrets/mask.ts';
 
@@ -44,5 +45,9 @@ export const functionNode = defineNode({
   config: functionConfig,
   ports: ['success'],
   result: 'what the code returns',
+  check({ code }) {
+    const message = syntaxProblem(code);
+    return message ? [{ path: ['code'], message }] : [];
+  },
   run: runFunction,
 });

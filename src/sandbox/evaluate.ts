@@ -1,6 +1,7 @@
 import type { QuickJSContext, QuickJSHandle, QuickJSWASMModule } from 'quickjs-emscripten-core';
 import { LIMITS } from '../limits.ts';
 import { HARNESS } from './harness.ts';
+import { asFunction, FILE, lineIn } from './syntax.ts';
 import type { Job } from './types.ts';
 
 export type Result = { type: 'returned'; json: string } | { type: 'failed'; message: string };
@@ -11,15 +12,11 @@ export interface Realm {
   dispose(): void;
 }
 
-const FILE = 'function.js';
 const ABSENT = /^ReferenceError: '?(?:fetch|require|process|setTimeout|setInterval|Intl|Buffer|URL|crypto|atob|btoa)\b/;
 
 function failure(text: string, stack: string, code: string): Result {
-  const line = /function\.js:(\d+)/.exec(stack)?.[1];
-  // An unclosed bracket is noticed on the wrapper's last line, just past the code.
-  const where = line ? ` (line ${Math.min(Number(line), code.split('\n').length)})` : '';
   const hint = ABSENT.test(text) ? '. Functions have only standard JavaScript; for a request, use an http node.' : '';
-  return { type: 'failed', message: text + where + hint };
+  return { type: 'failed', message: text + lineIn(stack, code) + hint };
 }
 
 function failureOf(context: QuickJSContext, error: QuickJSHandle, code: string): Result {
@@ -46,8 +43,7 @@ export function createRealm(quickjs: QuickJSWASMModule, log: (line: string) => v
   return {
     run({ code, globals }, mustStop) {
       runtime.setInterruptHandler(mustStop);
-      // The code starts on the wrapper's own line, so that line numbers are the author's.
-      const body = context.evalCode(`(async () => {${code}\n})`, FILE, { type: 'global', strict: false });
+      const body = context.evalCode(asFunction(code), FILE, { type: 'global', strict: false });
       if (body.error) return failureOf(context, body.error, code);
       const text = context.newString(globals);
       held.push(body.value, text);

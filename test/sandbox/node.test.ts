@@ -26,6 +26,20 @@ test('a failure is tried once and leaves by the error port with its line', async
   expect(run.steps[1]).toMatchObject({ port: 'error', attempts: 1 });
 });
 
+test('code that does not parse can be saved but not published, as a node or as a tool, and nothing runs it', async () => {
+  const code = 'const a = 1;\nreturn a +;';
+  await app.put('/api/workflows/broken', chain([fn('sum', code)]));
+  const { status, body } = await app.request('POST', '/api/workflows/broken/publish');
+  expect([status, body.error.issues]).toMatchObject([
+    422,
+    [{ path: 'nodes[1].config.code', message: expect.stringContaining("Unexpected token ';' (line 2)") }],
+  ]);
+  const tools = [{ type: 'function', name: 'sum', config: { code: 'if (true) {' } }];
+  await expect(app.put('/api/agents/broken', { tools })).rejects.toThrow('(line 1)');
+  await expect(app.publish(chain([fn('a', 'return {{input}}')]))).rejects.toThrow('Code is not a template');
+  await app.publish(chain([fn('escapes', '}); throw new Error("ran"); (async () => { await 1 // comment')]));
+});
+
 test('while a function spins, the server answers, other functions run, and the run can be cancelled', async () => {
   const { id } = await app.start(await app.publish(chain([fn('spin', 'for (;;) {}', { timeoutSeconds: 120 })])));
   await app.untilStatus(id, 'running');

@@ -2,6 +2,7 @@ import { policyIssues } from '../../approvals/policy.ts';
 import { LIMITS } from '../../limits.ts';
 import { checkSchema } from '../../models/json-schema.ts';
 import type { ConfigIssue } from '../../workflow/node-spec.ts';
+import { functionNode } from '../function.ts';
 import { httpNode } from '../http.ts';
 import type { AgentConfig, ToolConfig } from './config.ts';
 import { asParameters } from './tool.ts';
@@ -15,12 +16,12 @@ function checkApproval({ approval }: Pick<ToolConfig, 'approval'>): ConfigIssue[
   return typeof approval === 'object' ? under(['approval'], policyIssues(approval)) : [];
 }
 
-/** Finds a use of arguments that would never be filled. */
+/** Finds a use of arguments that would never be filled, and code that does not parse. */
 function checkArguments(tool: Exclude<ToolConfig, { type: 'mcp' }>): ConfigIssue[] {
   const used = Array.from(JSON.stringify(tool.config).matchAll(/\{\{\s*args\b\.?([\w-]*)/g), ([, name = '']) => name);
   if (tool.type === 'function') {
     const message = `Code is not a template. Write args.${used[0] || 'name'} with no braces around it.`;
-    return used.length > 0 ? [{ path: ['config', 'code'], message }] : [];
+    return under(['config'], used.length > 0 ? [{ path: ['code'], message }] : functionNode.check?.(tool.config));
   }
   const offered = Object.keys(DEFAULT_PARAMETERS[tool.type].properties ?? {});
   if (tool.parameters || used.every((name) => (name ? offered.includes(name) : offered.length > 0))) return [];
