@@ -166,7 +166,7 @@ export async function startApp({
     const hooks: CommitHook[] = [createChatHook({ bus, log, adapters }), observation.hook];
     const wakeUps = await openWakeUps({ db, queue, bus });
     const runs = createRuns({ mask: secrets.mask, db, bus, programs, wakeUps, hooks });
-    const approvals = createApprovals({ db, bus, runs });
+    const approvals = createApprovals({ db, bus, runs, mask: secrets.mask });
     onStop(watchDeadlines({ db, bus, log, approvals }).stop);
     const chat = createChat({ db, bus, presence, log, files, adapters, runs, threads, programs, approvals });
     onStop(chat.stop);

@@ -49,7 +49,14 @@ export function createApprovals(options: TransitionOptions): Approvals {
         )
         .orderBy(desc(approvals.id))
         .limit(limit),
-    async vote(seen, voter, ballot, receipt) {
+    async vote(seen, voter, cast, receipt) {
+      const masked = (text?: string): string | undefined => text && options.mask(text);
+      // An edit is masked before it counts, so that what goes on is what the approvers saw.
+      const ballot = {
+        ...cast,
+        comment: masked(cast.comment),
+        value: seen.kind === 'ask' ? cast.value : masked(cast.value),
+      };
       // Each turn of this loop was lost to another change, and there are only so many before a decision.
       for (let approval = seen; ; approval = await get(seen.id)) {
         if (voter !== 'admin') await checkVoter(approval, voter, ballot);

@@ -4,7 +4,7 @@ import { parseMarkdown } from '../chat/markdown/parse.ts';
 import { shorten, spellOut, unmask } from '../chat/text.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import { LIMITS } from '../limits.ts';
-import { principalOf } from './policy.ts';
+import { mostVotes, principalOf } from './policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from './request.ts';
 
 const SHOWN_APPROVERS = 10;
@@ -71,6 +71,13 @@ function deciders(adapter: ChatAdapter, approval: Approval, request: ApprovalReq
   return [...listed(spans), ...more, ...(excludes ? [' (not who asked)'] : [])];
 }
 
+/** The request stays open, since an admin decides alone, but nobody should wait for votes that cannot add up. */
+function shortfall(approval: Approval, request: ApprovalRequest): string | undefined {
+  const people = mostVotes(awaited({ ...approval, votes: [] }, request));
+  if (request.approvers.length === 0 || people >= request.quorum) return undefined;
+  return `Without who asked, ${people || 'nobody'} may vote and ${request.quorum} must approve.`;
+}
+
 function approvalFacts(adapter: ChatAdapter, approval: Approval, request: ApprovalRequest): Card['facts'] {
   const { requester, votes, verdict, edit, status } = approval;
   const person = (actor: Actor): Span => spanOf(adapter, actor.id, actor.name);
@@ -80,6 +87,8 @@ function approvalFacts(adapter: ChatAdapter, approval: Approval, request: Approv
   const add = (label: string, ...value: Span[]): number => facts.push({ label, value });
   if (edit) add('Edited by', person(edit.by), '. The text shown replaces the original.');
   if (status === 'pending') add('Who may decide', ...deciders(adapter, approval, request));
+  const short = status === 'pending' && shortfall(approval, request);
+  if (short) add('Only an admin can approve', short, ' An admin can decide in the studio.');
   if (request.quorum > 1) {
     add('Approvals', `${votes.length} of ${request.quorum}${votes.length ? ': ' : ''}`, ...listed(votes.map(person)));
   }

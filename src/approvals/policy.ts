@@ -69,6 +69,12 @@ export function principalOf(name: string): Principal {
 
 const isTemplate = (text: string): boolean => text.includes('{{');
 
+/** How many different people these approvers can be. */
+export function mostVotes(approvers: string[]): number {
+  const isOpenEnded = approvers.some((name) => name === ANYONE || isTemplate(name) || principalOf(name).isGroup);
+  return isOpenEnded ? Infinity : new Set(approvers).size;
+}
+
 function approverIssue(name: string): string | undefined {
   if (APPROVER.test(name)) return undefined;
   return (
@@ -88,9 +94,8 @@ export function policyIssues({ approvers, quorum, channel }: ApprovalPolicy, fil
     const message = 'Write the channel as slack:<channel id> or discord:<channel id>, such as slack:C012AB3CD.';
     issues.push({ path: ['channel'], message });
   }
-  const isOpenEnded = approvers.some((name) => name === ANYONE || !isKnown(name) || principalOf(name).isGroup);
-  const people = Math.max(new Set(approvers).size, 1);
-  if (!isOpenEnded && quorum > people) {
+  const people = Math.max(mostVotes(approvers), 1);
+  if (quorum > people) {
     const message = `A quorum of ${quorum} cannot be reached by ${people}. Lower it, or add approvers.`;
     issues.push({ path: ['quorum'], message });
   }

@@ -3,6 +3,7 @@ import type { Bus } from '../cluster/bus.ts';
 import { type Database, isLostRace, type Statement, sqlState, statement } from '../db/database.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import type { Runs } from '../runs/runs.ts';
+import type { Mask } from '../secrets/mask.ts';
 import { editableText } from './card.ts';
 import type { Actor, Verdict } from './request.ts';
 
@@ -20,6 +21,7 @@ export interface TransitionOptions {
   db: Database;
   bus: Bus;
   runs: Pick<Runs, 'answer'>;
+  mask: Mask;
 }
 
 const DIVISION_BY_ZERO = '22012';
@@ -65,17 +67,20 @@ function update(approval: Approval, change: Change): Statement<{ lanes: string[]
 
 /** False where the approval has changed since it was read, or its deadline says otherwise. */
 export async function applyChange(
-  { db, bus, runs }: TransitionOptions,
+  { db, bus, runs, mask }: TransitionOptions,
   approval: Approval,
   change: Change,
 ): Promise<boolean> {
   const { runId, workflow, stepKey } = approval;
   // The run first, as a commit and a cancellation lock it, so that none of them deadlock.
   const lock = statement`select from runs where id = ${runId}::uuid for update`;
+  // The run gets a question's answer as it was typed, like its input. What is kept to be shown is masked.
+  const verdict = change.verdict && { ...change.verdict, value: mask(change.verdict.value) };
+  const statements = [lock, update(approval, { ...change, verdict })] as const;
   try {
     const [, [changed]] = await (change.verdict
-      ? runs.answer({ runId, workflow, stepKey, answer: change.verdict }, [lock, update(approval, change)])
-      : db.batch([lock, update(approval, change)]));
+      ? runs.answer({ runId, workflow, stepKey, answer: change.verdict }, [...statements])
+      : db.batch([...statements]));
     if (changed?.lanes.length) bus.publish(LANES_DUE, changed.lanes);
     return true;
   } catch (error) {

@@ -82,6 +82,28 @@ export function approvals(scene: Scene) {
       expect(await audit()).toMatchObject([{ action: 'reject', comment: 'too dear' }]);
     });
 
+    test('a stored secret in a reason or an edit is masked on the card, in the API and in the log', async () => {
+      const { sim, alice } = scene;
+      await scene.api('PUT', '/api/secrets/BANK', { value: 'hunter2-hunter2' });
+      const { thread, card, run, audit } = await request({ askReason: true, edit: '{{input}}' });
+      await sim.submit(alice, await scene.form(sim.click(alice, card, 'Edit')), { Text: 'with hunter2-hunter2' });
+      const edited = await scene.nextMessage(thread, 'Edited by');
+      await sim.submit(alice, await scene.form(sim.click(alice, edited, 'Approve')), { Reason: 'hunter2-hunter2!' });
+      await scene.expectTexts(thread, [expect.stringContaining('[secret:BANK]!'), 'paid with [secret:BANK]']);
+      const shown = [scene.texts(thread), await audit(), await scene.items(`/api/approvals?runId=${run.id}`)];
+      expect(JSON.stringify(shown)).not.toContain('hunter2');
+    });
+
+    test('where the quorum needs the requester, the card says at once that only an admin can approve', async () => {
+      const { alice, bob } = scene;
+      const { thread, card, pending } = await request({ approvers: [alice.approver, bob.approver], quorum: 2 });
+      expect(card.text).toMatch(/Only an admin can approve.*Without who asked, 1 may vote and 2 must approve/s);
+      await scene.api('POST', `/api/approvals/${(await pending())[0].id}`, { decision: 'approve' });
+      await scene.nextMessage(thread, 'paid rent');
+      const reachable = await request({ approvers: [alice.approver, bob.approver], quorum: 2, allowSelf: true });
+      expect(reachable.card.text).not.toContain('admin');
+    });
+
     test('an edit clears earlier votes, a click on the text as it was decides nothing, and the edit is what goes on', async () => {
       const { sim, bob, carol } = scene;
       const policy = { message: 'Pay this?\n{{input}}', edit: '{{input}}', approvers: ['anyone'], quorum: 2 };
