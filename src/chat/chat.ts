@@ -80,7 +80,7 @@ export function createChat(options: ChatOptions): Chat {
     start() {
       if (adapters.size === 0) return;
       const outbox = startOutbox(options);
-      const inbound = { ...options, routing, working, rateLimit: createRateLimit(), inputsOf: publishedInputs };
+      const inbound = { ...options, routing, working, rateLimit: createRateLimit(bus), inputsOf: publishedInputs };
       for (const adapter of adapters.values()) {
         const host = createHost({ ...inbound, adapter });
         listening.set(adapter.platform, startListening({ ...options, adapter, host, commandSpecs }));

@@ -56,10 +56,11 @@ async function run(
   input: Json,
 ): Promise<Answer> {
   const { adapter } = inbound;
-  const limited = overLimit(inbound, call, binding, Date.now());
+  const key = `${adapter.platform}:command:${call.id}`;
+  const limited = overLimit(inbound, call, binding, { key, sentAt: Date.now() });
   if (limited) return privately(adapter, limited.notice);
   const origin = { platform: adapter.platform, place: call.place, person: call.person };
-  await startRun(inbound, { workflow, input, origin, key: `${adapter.platform}:command:${call.id}` });
+  await startRun(inbound, { workflow, input, origin, key });
   return privately(adapter, `Started \`${workflow}\`. The result will appear here.`);
 }
 

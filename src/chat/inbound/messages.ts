@@ -86,14 +86,15 @@ async function handle(inbound: Inbound, arrival: Arrival): Promise<string | unde
   const isCalled = message.mentionsBot || message.place.isDirect;
   const isFollowUp = message.place.thread && standing.joined && binding?.followUps === 'all' && !message.addressesOther;
   if (!isCalled && !isFollowUp && standing.questions.length === 0) return undefined;
+  const sent = { key, sentAt: message.sentAt };
   if (!(await mayUse(inbound, origin, binding))) {
-    return isCalled && !overLimit(inbound, origin, binding, message.sentAt) ? NOT_ALLOWED : '';
+    return isCalled && !overLimit(inbound, origin, binding, sent) ? NOT_ALLOWED : '';
   }
 
   const word = message.mentionsBot ? WORDS.get(message.text.trim().toLowerCase()) : undefined;
   if (!word && (await answersQuestion(inbound, arrival))) return undefined;
   if (!isCalled && !isFollowUp) return undefined;
-  const limited = overLimit(inbound, origin, binding, message.sentAt);
+  const limited = overLimit(inbound, origin, binding, sent);
   if (limited) return limited.isFirst ? limited.notice : '';
   if (word) return word(inbound, origin, binding);
 

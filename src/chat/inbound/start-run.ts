@@ -19,10 +19,10 @@ export function overLimit(
   { rateLimit, adapter }: Inbound,
   { person }: Visit,
   binding: Binding | undefined,
-  sentAt: number,
+  sent: { key: string; sentAt: number },
 ): { notice: string; isFirst: boolean } | undefined {
   const perMinute = binding?.messagesPerMinute ?? DEFAULT_RATE;
-  const verdict = rateLimit(`${adapter.platform}:${person.id}:${perMinute}`, perMinute, sentAt);
+  const verdict = rateLimit(`${adapter.platform}:${person.id}:${perMinute}`, perMinute, sent.sentAt, sent.key);
   if (verdict === 'within') return undefined;
   const notice = `Sorry, that is too many messages for me: the limit is ${perMinute} a minute. Please wait a minute, then send again what I have not answered.`;
   return { notice, isFirst: verdict === 'first' };
