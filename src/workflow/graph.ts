@@ -9,7 +9,7 @@ export interface GraphNode<Spec extends NodeSpec = NodeSpec> extends Omit<FileNo
   /** Parsed, with its defaults. */
   config: unknown;
   next: Map<string, GraphNode<Spec>>;
-  /** For a loop, the nodes that only a pass can reach. */
+  /** For a loop, the nodes that a pass runs. An edge to any other leaves the loop. */
   body?: Set<GraphNode<Spec>>;
 }
 
@@ -42,8 +42,15 @@ export function findLoopBodies<Spec extends NodeSpec>({ nodes, start }: Graph<Sp
     const first = loop.next.get(loop.spec.loopPort ?? '');
     if (!first) continue;
     const exits = [...loop.next].filter(([port]) => port !== loop.spec.loopPort).map(([, node]) => node);
-    const outside = reachable([start, ...exits], loop);
-    loop.body = new Set([...reachable([first], loop)].filter((node) => !outside.has(node)));
+    const [before, after] = [reachable([start], loop), reachable(exits, loop)];
+    // A side way into the loop, such as an error handler shared with an earlier node, goes on to the next pass. A node
+    // that every way in has to pass starts the loop over.
+    const isSideWay = (node: GraphNode<Spec>): boolean =>
+      reachable([node]).has(loop) && reachable([start], node).has(loop);
+    const isInside = (node: GraphNode<Spec>): boolean =>
+      node !== loop && !after.has(node) && (!before.has(node) || isSideWay(node));
+    loop.body = new Set([first].filter(isInside));
+    for (const node of loop.body) for (const next of node.next.values()) if (isInside(next)) loop.body.add(next);
   }
 }
 
