@@ -4,7 +4,7 @@ import { parseMarkdown } from '../chat/markdown/parse.ts';
 import { shorten, spellOut, unmask } from '../chat/text.ts';
 import type { Approval } from '../db/schema/approvals.ts';
 import { LIMITS } from '../limits.ts';
-import { mostVotes, principalOf } from './policy.ts';
+import { ANYONE, mostVotes, principalOf } from './policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from './request.ts';
 
 const SHOWN_APPROVERS = 10;
@@ -72,10 +72,11 @@ function deciders(adapter: ChatAdapter, approval: Approval, request: ApprovalReq
 }
 
 /** The request stays open, since an admin decides alone, but nobody should wait for votes that cannot add up. */
-function shortfall(approval: Approval, request: ApprovalRequest): string | undefined {
-  const people = mostVotes(awaited({ ...approval, votes: [] }, request));
+function shortfall({ platform }: ChatAdapter, approval: Approval, request: ApprovalRequest): string | undefined {
+  const canClick = (name: string): boolean => name === ANYONE || principalOf(name).platform === platform;
+  const people = mostVotes(awaited({ ...approval, votes: [] }, request).filter(canClick));
   if (request.approvers.length === 0 || people >= request.quorum) return undefined;
-  return `Without who asked, ${people || 'nobody'} may vote and ${request.quorum} must approve.`;
+  return `Of the approvers, ${people || 'none'} may vote here, and ${request.quorum} must approve. An admin decides in the studio.`;
 }
 
 function approvalFacts(adapter: ChatAdapter, approval: Approval, request: ApprovalRequest): Card['facts'] {
@@ -87,8 +88,8 @@ function approvalFacts(adapter: ChatAdapter, approval: Approval, request: Approv
   const add = (label: string, ...value: Span[]): number => facts.push({ label, value });
   if (edit) add('Edited by', person(edit.by), '. The text shown replaces the original.');
   if (status === 'pending') add('Who may decide', ...deciders(adapter, approval, request));
-  const short = status === 'pending' && shortfall(approval, request);
-  if (short) add('Only an admin can approve', short, ' An admin can decide in the studio.');
+  const short = status === 'pending' && shortfall(adapter, approval, request);
+  if (short) add('Only an admin can approve', short);
   if (request.quorum > 1) {
     add('Approvals', `${votes.length} of ${request.quorum}${votes.length ? ': ' : ''}`, ...listed(votes.map(person)));
   }

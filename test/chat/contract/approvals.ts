@@ -94,12 +94,14 @@ export function approvals(scene: Scene) {
       expect(JSON.stringify(shown)).not.toContain('hunter2');
     });
 
-    test('where the quorum needs the requester, the card says at once that only an admin can approve', async () => {
+    test('where the quorum needs the requester or another platform, the card says at once that only an admin can approve', async () => {
       const { alice, bob } = scene;
       const { thread, card, pending } = await request({ approvers: [alice.approver, bob.approver], quorum: 2 });
-      expect(card.text).toMatch(/Only an admin can approve.*Without who asked, 1 may vote and 2 must approve/s);
+      expect(card.text).toMatch(/Only an admin can approve.*1 may vote here, and 2 must approve/s);
       await scene.api('POST', `/api/approvals/${(await pending())[0].id}`, { decision: 'approve' });
       await scene.nextMessage(thread, 'paid rent');
+      const elsewhere = await request({ approvers: [scene.sim.platform === 'slack' ? 'discord:1' : 'slack:U1'] });
+      expect(elsewhere.card.text).toContain('none may vote here');
       const reachable = await request({ approvers: [alice.approver, bob.approver], quorum: 2, allowSelf: true });
       expect(reachable.card.text).not.toContain('admin');
     });
