@@ -13,7 +13,13 @@ export async function channelId(client: Client, platform: string, given: string)
   if (/^(default|[A-Z][A-Z0-9]{2,}|\d{10,})$/.test(given)) return given;
   const name = given.replace(/^#/, '');
   const { items } = await client.call<Page<PlatformView>>('GET', '/api/channels');
-  const { channels = [], problem } = items.find((item) => item.platform === platform) ?? {};
+  const known = items.find((item) => item.platform === platform);
+  if (!known)
+    throw new Refusal(
+      'invalid',
+      `"${platform}" is not a platform. Use ${items.map((item) => item.platform).join(' or ')}.`,
+    );
+  const { channels, problem } = known;
   const [match, ...others] = channels.filter((channel) => channel.name.toLowerCase() === name.toLowerCase());
   if (match && others.length === 0) return match.id;
   const ids = [match, ...others].map((channel) => `${channel?.id} (${channel?.spaceName})`).join(', ');

@@ -1,5 +1,6 @@
 import type { Run } from '../runs/run.ts';
 import type { Json } from '../support/json.ts';
+import type { Validation } from '../workflow/validate.ts';
 import { printable } from './terminal.ts';
 
 /** Typed text, or the JSON object or list that it spells. */
@@ -9,6 +10,11 @@ export function typedInput(text: string): Json {
   } catch {
     return text;
   }
+}
+
+export function printIssues(file: string, { errors, warnings }: Pick<Validation, 'errors' | 'warnings'>): void {
+  for (const { message } of errors) console.error(`${file}: error: ${message}`);
+  for (const { message } of warnings) console.error(`${file}: warning: ${message}`);
 }
 
 export function describeStop({ id, status, error }: Run): string {

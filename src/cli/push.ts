@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { parse } from 'node:path';
 import { Refusal } from '../support/errors.ts';
+import type { Validation } from '../workflow/validate.ts';
 import { connect } from './client.ts';
+import { printIssues } from './outcome.ts';
 import { readJsonFile } from './read-file.ts';
 import { readTestFile, testFileOf, workflowFileOf } from './test-files.ts';
 
@@ -60,10 +62,14 @@ export async function push(paths: string[], options: PushOptions): Promise<void>
     const slug = options.slug ?? slugOf(file);
     const path = `/api/workflows/${encodeURIComponent(slug)}`;
     const tests = existsSync(testFileOf(file)) ? await readTestFile(testFileOf(file)) : undefined;
-    const { version } = await client.call<{ version: number }>('PUT', path, readJsonFile(file));
+    const definition = readJsonFile(file);
+    const { version } = await client.call<{ version: number }>('PUT', path, definition);
+    const { errors, warnings } = await client.call<Validation>('POST', '/api/validate', definition);
+    // Publishing reports the errors itself.
+    printIssues(file, { errors: options.publish ? [] : errors, warnings });
     if (tests) await client.call('PUT', `${path}/tests`, tests);
     const saved = `Saved ${slug}, version ${version}${tests ? `, and its tests (${tests.tests.length})` : ''}.`;
-    console.log(`${saved}${options.publish ? '' : ' Add --publish to put it to use.'}`);
+    console.log(`${saved}${options.publish || errors.length > 0 ? '' : ' Add --publish to put it to use.'}`);
     if (!options.publish) continue;
     await client.call('POST', `${path}/publish`, { version, override });
     console.log(`Published. Try it: threadloom chat ${slug}`);

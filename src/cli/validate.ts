@@ -1,6 +1,7 @@
 import { catalog } from '../nodes/registry.ts';
 import { Refusal } from '../support/errors.ts';
 import { validateWorkflow } from '../workflow/validate.ts';
+import { printIssues } from './outcome.ts';
 import { readJsonFile } from './read-file.ts';
 import { isTestFile, readTestFile } from './test-files.ts';
 
@@ -11,8 +12,7 @@ export async function validate(files: string[]): Promise<void> {
       const { errors, warnings } = isTestFile(file)
         ? { errors: [], warnings: [] }
         : validateWorkflow(readJsonFile(file), catalog);
-      for (const { message } of errors) console.error(`${file}: error: ${message}`);
-      for (const { message } of warnings) console.error(`${file}: warning: ${message}`);
+      printIssues(file, { errors, warnings });
       if (errors.length === 0) console.log(`${file} is valid.`);
       else process.exitCode = 1;
     } catch (error) {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
 import { isDeeperThan, type Json } from '../support/json.ts';
@@ -13,9 +14,12 @@ export async function readText(response: Response, who: string): Promise<string>
     chunks.push(chunk);
   }
   const charset = /charset="?([\w-]+)/i.exec(response.headers.get('content-type') ?? '')?.[1];
+  const bytes = Buffer.concat(chunks);
   try {
-    return new TextDecoder(charset).decode(Buffer.concat(chunks));
+    return new TextDecoder(charset).decode(bytes);
   } catch {
+    // Such labels as "utf8mb4" and "binary" stand on ordinary UTF-8.
+    if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
     throw new StepError('fatal', `${who} answered ${response.status} in an unknown character set, ${charset}.`);
   }
 }

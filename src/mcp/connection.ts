@@ -31,6 +31,8 @@ function classify(error: unknown, who: string, timeoutMs: number): StepError {
   if (code === SdkErrorCode.RequestTimeout) return timeoutError(who, timeoutMs);
   if (code === 'ENOENT' || code === 'EACCES')
     return new StepError('fatal', `${who} cannot be started (${code}). Check its command and cwd.`);
+  if ((error as Error).name === 'ZodError')
+    return new StepError('fatal', `${who} answers in JSON, but not in MCP. Check its URL.`);
   if (code === SdkErrorCode.ClientHttpUnexpectedContent || code === SdkErrorCode.InvalidResult)
     return new StepError('fatal', `${who} does not answer in MCP (${messageOf(error)}). Check its URL.`);
   return new StepError('retryable', `The connection to ${who} broke (${messageOf(error)}).`);

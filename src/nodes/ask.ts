@@ -26,7 +26,8 @@ export const askNode = defineNode({
   ports: ['answer', 'timeout'],
   result: 'the answer',
   async run({ question, anyone, timeoutSeconds, ...config }, step) {
-    const choices = [...new Set(config.choices.flatMap((choice) => step.render(choice)).map(toText))].filter(Boolean);
+    const offered = step.services.secrets.mask(config.choices.flatMap((choice) => step.render(choice)).map(toText));
+    const choices = [...new Set(offered)].filter(Boolean);
     if (choices.length > MAX_CHOICES) {
       throw new StepError('fatal', `A question has at most ${MAX_CHOICES} choices, and this has ${choices.length}.`);
     }
@@ -40,7 +41,10 @@ export const askNode = defineNode({
     };
     step.setInput({ question: request.message, choices });
     const { decision, value, byName } = (await step.wait(request)) as Verdict;
-    if (decision !== 'approve') return { port: 'timeout', output: null, lastOutput: 'Nobody answered in time.' };
+    if (decision !== 'approve') {
+      const lastOutput = decision === 'reject' ? `Dismissed by ${byName}.` : 'Nobody answered in time.';
+      return { port: 'timeout', output: null, lastOutput };
+    }
     step.addToDialogue([
       { role: 'assistant', text: request.message },
       { role: 'user', text: value ?? '', name: byName ?? undefined, key: step.key },

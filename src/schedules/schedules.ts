@@ -36,6 +36,22 @@ const within = (tx: Queryable): Db => ({
   executeSql: async (text, values = []) => ({ rows: await tx.query({ text, values }) }),
 });
 
+const unusable = (cause: string): Refusal =>
+  new Refusal(
+    'invalid',
+    `Cannot use that schedule: ${cause}. Write "cron" like "30 8 * * 1-5", and "timezone" like "Europe/Berlin".`,
+  );
+
+/** The cron library also takes zones that nothing else knows, such as "UTC+3", and draws a new "H" at each reading. */
+function refuseMisleading({ cron, timezone }: Row): void {
+  if (/\bH\b/.test(cron)) throw unusable('"H" has no fixed time');
+  try {
+    Intl.DateTimeFormat('en', { timeZone: timezone });
+  } catch {
+    throw unusable(`there is no time zone "${timezone}"`);
+  }
+}
+
 export async function openSchedules({
   db,
   queue: { boss },
@@ -56,10 +72,7 @@ export async function openSchedules({
         nextRunAt: boss.previewSchedule(row.cron, { tz: row.timezone, count: 1 })[0]?.toISOString() ?? null,
       };
     } catch (error) {
-      throw new Refusal(
-        'invalid',
-        `Cannot use that schedule: ${messageOf(error)}. Write "cron" like "30 8 * * 1-5", and "timezone" like "Europe/Berlin".`,
-      );
+      throw unusable(messageOf(error));
     }
   }
 
@@ -94,6 +107,7 @@ export async function openSchedules({
     list: async () => (await all()).map(withNextRun),
     async save(given) {
       const row = { ...given, problem: null };
+      refuseMisleading(row);
       const schedule = withNextRun(row);
       resolveInput(inputsOf((await programs.published(row.workflow, { fresh: true })).program), row.input);
       await db.transaction(async (tx) => {

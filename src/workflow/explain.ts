@@ -32,6 +32,8 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
       return `must be ${KINDS[issue.expected] ?? issue.expected}`;
     case 'invalid_value':
       return `cannot be ${JSON.stringify(issue.input).slice(0, 80)}. ${suggest(String(issue.input), issue.values.map(String))}`;
+    case 'invalid_format':
+      return issue.format === 'uuid' ? 'must be an id as the API gave it' : undefined;
     case 'too_big':
       return `must be at most ${issue.maximum}${{ string: ' characters long', array: ' items long' }[issue.origin as string] ?? ''}`;
     case 'too_small':

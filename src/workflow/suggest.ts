@@ -2,9 +2,10 @@ import { closest, distance } from 'fastest-levenshtein';
 
 const lettersOf = (word: string): string => [...word].sort().join('');
 
-/** Two wrong letters in four make another word, as "stop" is beside "skip". Two swapped letters are still a slip. */
+/** Two wrong letters in four make another word, as "stop" is beside "skip"; so does one in two. A swap is still a slip. */
 function isAnotherWord(typed: string, known: string): boolean {
-  return known.length <= 4 && distance(typed, known) > 1 && lettersOf(typed) !== lettersOf(known);
+  const allowed = known.length <= 2 ? 0 : 1;
+  return known.length <= 4 && distance(typed, known) > allowed && lettersOf(typed) !== lettersOf(known);
 }
 
 /** The known name that `name` is most likely a slip for. */

@@ -1,9 +1,10 @@
+import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { hasMoreValuesThan, isDeeperThan, isObject } from '../support/json.ts';
 import { checkEdges, checkFlow } from './check-graph.ts';
 import { checkTemplates } from './check-templates.ts';
 import { parseOrExplain, pathLabel } from './explain.ts';
-import { nodeSchema, workflowSchema } from './format.ts';
+import { nodeSchema, type WorkflowFile, workflowSchema } from './format.ts';
 import { findLoopBodies, type Graph, type GraphNode } from './graph.ts';
 import type { Catalog, ConfigIssue, NodeSpec } from './node-spec.ts';
 import { suggest } from './suggest.ts';
@@ -63,6 +64,15 @@ function readNodes<Spec extends NodeSpec>(
   });
 }
 
+/** Says where a setting goes that was written beside `config`, not in it. */
+function withPlace(file: unknown, catalog: Catalog, issue: ConfigIssue): ConfigIssue {
+  const [list, index, key] = issue.path;
+  if (list !== 'nodes' || typeof key !== 'string' || key in nodeSchema.shape) return issue;
+  const config = catalog.get((file as WorkflowFile).nodes[index as number]?.type ?? '')?.config;
+  const isSetting = config instanceof z.ZodObject && Object.hasOwn(config.shape, key);
+  return isSetting ? { ...issue, message: `belongs in the node's config. Write "config": {"${key}": …}.` } : issue;
+}
+
 export function validateWorkflow<Spec extends NodeSpec>(file: unknown, catalog: Catalog<Spec>): Validation<Spec> {
   const errors: ConfigIssue[] = [];
   const warnings: ConfigIssue[] = [];
@@ -84,7 +94,7 @@ export function validateWorkflow<Spec extends NodeSpec>(file: unknown, catalog: 
     return result(false);
   }
   const shape = parseOrExplain(workflowSchema, file);
-  if ('issues' in shape) errors.push(...shape.issues);
+  if ('issues' in shape) errors.push(...shape.issues.map((issue) => withPlace(file, catalog, issue)));
   const list = readNodes(file, catalog, errors);
   if ('issues' in shape || errors.length > 0) return result(false);
 

@@ -133,6 +133,7 @@ describe("through MCP's client", () => {
 
   test('a result held for approval is fetched later, and only by whoever started it', async () => {
     const [admin, other] = [await connect(ADMIN_TOKEN), await connect(key)];
+    expect((await admin.callTool({ name: 'expense-request', arguments: {} })).isError).toBe(true);
     const { _meta, content } = await admin.callTool({ name: 'expense-request', arguments: { input: 'Desk 500' } });
     expect(content[0].text).toContain('_get_run');
     await app.post(`/api/approvals/${(await app.rest(_meta.runId)).approvals[0].id}`, { decision: 'approve' });

@@ -54,6 +54,16 @@ test('chat does not let a reply drive the terminal', async () => {
   expect(stdout.match(/a\ufffd\[2Kb\ufffdc/g)).toHaveLength(1);
 });
 
+test('push prints the errors and warnings of what it saves', async () => {
+  const loop = chain([
+    { id: 'loop', type: 'foreach', port: 'each', config: { items: '{{nothing}}' } },
+    { id: 'say', type: 'message', config: { text: 'Hi' } },
+  ]);
+  const { stdout, stderr } = await threadloom(['push', save('flawed.json', JSON.stringify(loop))]);
+  expect(stdout).toBe('Saved flawed, version 1.\n');
+  expect(stderr).toMatch(/error: .*\{\{nothing\}\}.*warning: .*one pass at most/s);
+});
+
 test('push reads a file as Windows saves it, and run prints the output from any folder', async () => {
   const text = JSON.stringify(chain([{ id: 'end', type: 'end', config: { output: 'Hi {{input.name}}' } }]), null, 2);
   const file = save('Say Hi.json', `\ufeff${text.replaceAll('\n', '\r\n')}`);

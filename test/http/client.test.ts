@@ -109,6 +109,7 @@ test('an answer is capped by its size after decompression', async () => {
 
 test.each([
   ['application/json', Buffer.from('\ufeff{"a":"я"}'), { a: 'я' }],
+  ['application/json; charset=utf8mb4', Buffer.from('["я"]'), ['я']],
   ['text/plain', Buffer.from('[1]'), [1]],
   ['text/plain', Buffer.from('12'), '12'],
   ['application/json', Buffer.from('{"cut'), '{"cut'],

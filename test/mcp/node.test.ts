@@ -34,6 +34,12 @@ test("a node calls a stdio server from the operator's file, with typed and secre
   expect(JSON.stringify(echo)).not.toContain('first-token');
 });
 
+test('an address that answers other JSON is named as no MCP server, and not tried again', async () => {
+  desk.faults.push(Response.json({ hello: 'world' }));
+  const { error } = await run({ server: 'desk', tool: 'read' });
+  expect(error).toMatchObject({ class: 'fatal', message: expect.stringContaining('not in MCP. Check its URL') });
+});
+
 test('a replaced secret is used from the next call on', async () => {
   for (const value of ['first-token', 'second-token']) {
     await app.put('/api/secrets/DESK', { value });

@@ -32,6 +32,8 @@ test.each([
   [{ cron: '* * * * * *' }, 422, /five fields/],
   [{ cron: '99 * * * *' }, 422, /Cannot use that schedule/],
   [{ timezone: 'Mars/Olympus' }, 422, /Europe\/Berlin/],
+  [{ timezone: 'UTC+3' }, 422, /no time zone "UTC\+3"/],
+  [{ cron: 'H 9 * * THU' }, 422, /no fixed time/],
   [{ channel: '#general' }, 422, /slack:<channel id>/],
   [{ input: null }, 422, /"team" is required/],
   [{ workflow: 'absent' }, 404, /no workflow "absent"/],

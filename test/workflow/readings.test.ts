@@ -15,6 +15,8 @@ test.each([
   ['For the opposite', one('if', { condition: { left: '{{input}}', op: 'exists', right: false } })],
   ['Write args.city', withTool({ config: { code: 'return "{{args.city}}"' } })],
   ['Describe them', withTool({ type: 'workflow', config: { workflow: 'other', input: '{{args.city}}' } })],
+  ['not a JSON Schema', withTool({ parameters: { city: 'string' } })],
+  ["belongs in the node's config", chain([{ id: 'a', type: 'llm', prompt: 'Hi' } as any])],
   ['must be true or false, or an object', one('agent', { memory: 10 })],
   ['Use one of: fail, continue, skip', one('foreach', { items: [], onError: 'stop' })],
   ['Did you mean', one('foreach', { items: [], onError: 'fial' })],
@@ -62,6 +64,33 @@ test('a node that fails in a loop does not keep the result of the pass before', 
     ['start > loop.each > look > say > loop', 'look.error > say'],
   );
   expect((await app.run(workflow)).output).toEqual(['ANN', 'nobody']);
+});
+
+test('an error handler shared with a node before the loop goes on to the next item', async () => {
+  const workflow = graph(
+    {
+      fetch: ['function', { code: 'return 1' }],
+      loop: ['foreach', { items: [null, 'bo'] }],
+      look: ['function', { code: 'return lastOutput.toUpperCase()' }],
+      sorry: ['message', { text: 'Sorry' }],
+    },
+    ['start > fetch > loop.each > look > loop', 'look.error > sorry > loop', 'fetch.error > sorry'],
+  );
+  expect((await app.run(workflow)).output).toEqual(['Sorry', 'BO']);
+});
+
+test('an undeclared field is not taken for a slip of a one-letter input', async () => {
+  const slug = await app.publish(chain([], { inputs: [{ name: 'q' }] }));
+  expect((await app.run(slug, { n: 1 })).output).toEqual({ n: 1, q: null });
+  await expect(app.start(slug, { Q: 'a' })).rejects.toThrow('Did you mean');
+});
+
+test("a question's choices are masked, and a dismissed one does not read as a time-out", async () => {
+  await app.put('/api/secrets/PIN', { value: 'pin-123456' });
+  const { id, approvals } = await app.run(one('ask', { question: 'Which?', choices: ['{{input}}'] }), 'pin-123456');
+  expect(approvals[0].choices).toEqual(['[secret:PIN]']);
+  await app.post(`/api/approvals/${approvals[0].id}`, { decision: 'reject' });
+  expect((await app.rest(id)).output).toBe('Dismissed by an admin.');
 });
 
 test('a running total outlasts an item on which it fails', async () => {

@@ -43,7 +43,9 @@ function createServer(caller: Caller, options: CompatibleOptions): Server {
     const workflow = check(slugSchema, name, "The tool's name");
     requireWorkflow(caller, workflow);
     const { program } = await programs.published(workflow, { fresh: true });
-    const input: Json = inputsOf(program).length > 0 ? args : (args.input ?? args);
+    const isFree = inputsOf(program).length === 0;
+    if (isFree && Object.keys(args).length === 0) throw new Refusal('invalid', 'Give the request as "input".');
+    const input: Json = isFree ? (args.input ?? args) : args;
     return (await runs.start({ workflow, input, apiKeyId: caller.key?.id }, WAIT_SECONDS)).run;
   }
 

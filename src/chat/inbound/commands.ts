@@ -27,9 +27,10 @@ export function splitWord(text: string): [string, string] {
   return [word, text.trim().slice(word.length).trim()];
 }
 
-export function usage(inputs: DeclaredInput[], problems: Map<string, string>): Refusal {
+/** `lead` is what has to be written before the values. */
+export function usage(inputs: DeclaredInput[], problems: Iterable<string>, lead = ''): Refusal {
   const example = inputs.map(({ name }) => `${name}=…`).join(' ');
-  return new Refusal('invalid', `${[...problems.values()].join(' ')} Write the values as: ${example}`);
+  return new Refusal('invalid', `${[...problems].join(' ')} Write the values as: ${lead}${example}`);
 }
 
 async function permittedBinding(inbound: Inbound, visit: Visit): Promise<Binding | undefined> {
@@ -76,7 +77,7 @@ async function runOrAsk(
   const problems = problemsWith(inputs, given);
   if (problems.size === 0) return run(inbound, call, binding, workflow, toInput(inputs, given));
   const form = inputForm({ id: RUN_FORM + workflow, title: workflow }, inputs, given, inbound.adapter.limits);
-  if (!form) throw usage(inputs, problems);
+  if (!form) throw usage(inputs, problems.values());
   return { kind: 'form', form };
 }
 
@@ -108,6 +109,6 @@ export async function answerRunForm(inbound: Inbound, submission: Submission): P
   const problems = problemsWith(inputs, given);
   if (problems.size === 0) return run(inbound, submission, binding, workflow, toInput(inputs, given));
   // A field that the form lacks, as after a new version was published, has nowhere to show its error.
-  if ([...problems.keys()].some((name) => !given.has(name))) throw usage(inputs, problems);
+  if ([...problems.keys()].some((name) => !given.has(name))) throw usage(inputs, problems.values());
   return { kind: 'invalid', errors: Object.fromEntries(problems) };
 }

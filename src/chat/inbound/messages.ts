@@ -76,7 +76,7 @@ async function namedRun(
   if (inputs.length === 0) return { workflow, input: text };
   const given = readWords(inputs, text);
   const problems = problemsWith(inputs, given);
-  if (problems.size > 0) throw usage(inputs, problems);
+  if (problems.size > 0) throw usage(inputs, problems.values(), `run ${workflow} `);
   return { workflow, input: toInput(inputs, given) };
 }
 
@@ -104,7 +104,15 @@ async function handle(inbound: Inbound, arrival: Arrival): Promise<string | unde
   const input = message.text || message.attachments.map(({ name }) => name).join(', ');
   const request = named ?? (binding && { workflow: binding.workflow, input });
   if (!request) return unboundNotice(origin.platform, origin.place.channel);
-  await startRun(inbound, { ...request, origin: read, key });
+  await startRun(inbound, { ...request, origin: read, key }).catch(async (error) => {
+    // A plain message fills only the first text, so the person needs to know how to give the rest.
+    if (!isForThePerson(error) || !error.issues) throw error;
+    throw usage(
+      await inbound.inputsOf(request.workflow),
+      error.issues.map(({ message }) => message),
+      `run ${request.workflow} `,
+    );
+  });
   return undefined;
 }
 

@@ -28,9 +28,23 @@ function checkArguments(tool: Exclude<ToolConfig, { type: 'mcp' }>): ConfigIssue
   return [{ path: ['parameters'], message: 'The config uses {{args}}. Describe them here as a JSON Schema.' }];
 }
 
+const DESCRIBES_ARGUMENTS = /^(\$.+|type|title|description|.*[pP]roperties|(all|any|one)Of)$/;
+
+/** A validator ignores keys that it does not know, so `{"city": "string"}` would offer the model no arguments. */
+function checkIsSchema(parameters: ToolConfig['parameters'] = {}): ConfigIssue[] {
+  const keys = Object.keys(parameters);
+  if (keys.length === 0 || keys.some((key) => DESCRIBES_ARGUMENTS.test(key))) return [];
+  const example = JSON.stringify({ properties: { [keys[0] as string]: { type: 'string' } } });
+  return [{ path: ['parameters'], message: `This is not a JSON Schema. Write it like ${example}.` }];
+}
+
 function checkTool(tool: ToolConfig): ConfigIssue[] {
   const parameters = tool.parameters && asParameters(tool.parameters);
-  const issues = [...checkSchema(parameters, ['parameters']), ...checkApproval(tool)];
+  const issues = [
+    ...checkSchema(parameters, ['parameters']),
+    ...checkIsSchema(tool.parameters),
+    ...checkApproval(tool),
+  ];
   if (tool.type === 'http') issues.push(...under(['config'], httpNode.check?.(tool.config)));
   if (tool.type !== 'mcp') issues.push(...checkArguments(tool));
   if (tool.type === 'mcp') {

@@ -97,6 +97,17 @@ export function conversations(scene: Scene) {
         .toEqual([expect.stringContaining('2 a minute'), 'echo 1', 'echo 2', 'echo 5']);
     });
 
+    test('a message that cannot fill the inputs is told how to give them', async () => {
+      const inputs = [{ name: 'amount', type: 'number', required: true }];
+      const workflow = await scene.publish({
+        name: 'Pay',
+        nodes: [{ id: 'start', type: 'start', config: { inputs } }],
+      });
+      const channel = scene.sim.addChannel('pay');
+      await scene.bind(channel, workflow);
+      await scene.nextMessage(await scene.mention(scene.alice, channel, '5'), `run ${workflow} amount=…`);
+    });
+
     test('mentioned in an existing thread, the bot reads what came before, and remembers it', async () => {
       const { sim, model, alice, bob } = scene;
       model.respond = () => 'noted';
