@@ -39,7 +39,7 @@ test('a paragraph added at the top leaves the later chunks as they were', () => 
 test('postings give back each live chunk with its count', () => {
   fc.assert(
     fc.property(
-      fc.uniqueArray(fc.tuple(fc.nat(70_000), fc.integer({ min: 1, max: 300 }), fc.boolean()), {
+      fc.uniqueArray(fc.tuple(fc.oneof(fc.nat(200), fc.nat(70_000)), fc.integer({ min: 1, max: 300 }), fc.boolean()), {
         selector: ([chunk]) => chunk,
       }),
       (entries) => {

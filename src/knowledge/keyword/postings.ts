@@ -24,25 +24,39 @@ export function encodePostings(sortedOccurrences: number[]): Uint8Array {
 
 /** Writes into `pairs` each chunk whose length is not zero, and its count. A search spends most of its time here. */
 export function decodePostings(bytes: Uint8Array, lengths: Uint16Array, pairs: Uint32Array): Uint32Array {
+  const last = bytes.length - 1;
   let size = 0;
   let chunk = 0;
-  let number = 0;
-  let shift = 0;
-  let isCount = false;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at] as number;
-    number |= (byte & 127) << shift;
-    shift += 7;
-    if (byte > 127) continue;
-    const count = isCount ? number : 1;
-    if (!isCount) chunk += number >>> 1;
-    isCount = !isCount && (number & 1) === 1;
-    if (!isCount && lengths[chunk] !== 0) {
+  for (let at = 0; at <= last; ) {
+    const first = bytes[at] as number;
+    const hasCount = first & 1;
+    let count = 1 + hasCount * ((bytes[at < last ? at + 1 : at] as number) - 1);
+    // In a long list nearly every number is one byte. Whether a count follows is unpredictable, so that is no branch.
+    if ((first | count) < 128) {
+      chunk += first >>> 1;
+      at += 1 + hasCount;
+    } else {
+      chunk += numberAt(bytes, at) >>> 1;
+      at = endOfNumber(bytes, at);
+      count = hasCount ? numberAt(bytes, at) : 1;
+      if (hasCount) at = endOfNumber(bytes, at);
+    }
+    if (lengths[chunk] !== 0) {
       pairs[size++] = chunk;
       pairs[size++] = count;
     }
-    number = 0;
-    shift = 0;
   }
   return pairs.subarray(0, size);
+}
+
+function endOfNumber(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while ((bytes[at] as number) > 127) at++;
+  return at + 1;
+}
+
+function numberAt(bytes: Uint8Array, from: number): number {
+  let number = 0;
+  for (let at = endOfNumber(bytes, from) - 1; at >= from; at--) number = (number << 7) | ((bytes[at] as number) & 127);
+  return number;
 }
