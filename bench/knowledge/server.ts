@@ -52,6 +52,8 @@ export async function startServer(embed?: Embed): Promise<Server> {
     stdio: ['ignore', 'ignore', 'inherit'],
     env: {
       PORT: String(port),
+      // Otherwise the user's own commands would take this server for theirs.
+      XDG_STATE_HOME: folder,
       DATABASE_URL: process.env.DATABASE_URL,
       THREADLOOM_ADMIN_TOKEN: token,
       THREADLOOM_SECRET_KEY: 'only-for-the-knowledge-benchmark',
