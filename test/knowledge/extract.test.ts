@@ -65,6 +65,56 @@ test('a row that groups columns is not taken for the header', async () => {
   );
 });
 
+test.each([
+  ['notes and an empty row above', 'Exported,2026-01-31\nBy,Ops\n\nName,City,Days\nAda,Oslo,30'],
+  ['labelled notes above', 'Exported:,2026-01-31\nBy:,Ops\nName,City,Days\nAda,Oslo,30'],
+  ['empty rows inside', 'Name,City,Days\n\nBo,Rome,none\n\nAda,Oslo,30'],
+])('the header is found with %s', async (_, content) => {
+  expect((await read('a.csv', content)).split('\n').at(-1)).toBe('Name: Ada | City: Oslo | Days: 30');
+});
+
+test('columns of one name are told apart by their groups', async () => {
+  expect(await read('a.csv', 'Grade,Leave,,Pay,\n,Min,Max,Min,Max\nSenior,25,30,5,9')).toContain(
+    'Grade: Senior | Leave Min: 25 | Leave Max: 30 | Pay Min: 5 | Pay Max: 9',
+  );
+});
+
+test('quotation marks in tab-separated text may be part of it', async () => {
+  expect(await read('a.tsv', 'Item\tNote\nTV\t"Big" screen\nPen\tBlue')).toContain(
+    'Item: TV | Note: "Big" screen\n\nItem: Pen | Note: Blue',
+  );
+});
+
+test('an XLSX duration keeps its hours past a day', async () => {
+  const hours = (count: number) => new Date(Date.UTC(1899, 11, 30) + count * 3_600_000);
+  expect(
+    await read(
+      'a.xlsx',
+      xlsx({
+        Shifts: [
+          ['From', 'Week'],
+          [hours(9.5), hours(37.5)],
+        ],
+      }),
+    ),
+  ).toContain('From: 09:30:00 | Week: 37:30:00');
+});
+
+test.each([
+  ['<table><tr><th>Name<td>Ada<tr><th>City<td>Oslo</table>', 'Name: Ada\n\nCity: Oslo'],
+  ['<table><tr><th>Plan<th>Free<th>Pro<tr><td>Help<td colspan=2>Mail</table>', 'Plan: Help | Free: Mail | Pro: Mail'],
+  ['<table><tr><th>Who<th>Desk</tr><font><tr><td>Ada<td>1</tr></font></table>', 'Who: Ada | Desk: 1'],
+  ['10<sup>3</sup> m on the 1<sup>st</sup>, <del>20</del> 30 days', '10^3 m on the 1st, ~~20~~ 30 days'],
+])('HTML keeps the meaning of %s', async (html, text) => {
+  expect(await read('a.html', html)).toContain(text);
+});
+
+test('Markdown keeps ranges, struck-out text and ticks', async () => {
+  expect(await read('a.md', '5~10 or 20~30, ~~40~~\n\n- [x] Sign\n- [ ] Send')).toBe(
+    '5~10 or 20~30, ~~40~~\n\n[x] Sign\n\n[ ] Send',
+  );
+});
+
 test('HTML gives what a reader sees', async () => {
   const html = `<style>p{}</style><nav>Menu</nav><p>Be <span style="DISPLAY: none">not </span><b>bo</b>ld &amp;
     <a href="https://example.com/f">ask</a>.<script>track()</script><p hidden>Old
@@ -111,6 +161,8 @@ describe('a file that cannot be read says why', () => {
     ['huge.docx', declaringSize(good, 2 ** 31), /expands to 2048 MB, beyond the limit of 128 MB/],
     ['legacy.txt', cp1251, /UTF-8 encoding/],
     ['quote.csv', 'a,b\n1,"open\n2,3', /row 2 is never closed/],
+    ['stray.csv', 'a,b\n1,"Big" screen\n2,"red"\n3,x', /row 2 ends before its cell/],
+    ['unmarked.txt', Buffer.from('Отпуск', 'utf16le'), /UTF-8 encoding/],
     ['broken.jsonl', '{"a":1}\n{"a":', /Line 2 is not valid JSON/],
     ['deep.json', `${'['.repeat(100)}1${']'.repeat(100)}`, /nested more than/],
     ['blank.md', ' \n', /no text/],

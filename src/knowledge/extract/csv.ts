@@ -20,10 +20,17 @@ function separatorOf(text: string): string {
 export function csvBlocks(source: string): Block[] {
   const [hint = '', declared] = /^sep=(.)\n/i.exec(source) ?? [];
   const text = source.slice(hint.length);
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter: declared ?? separatorOf(text) });
-  const unclosed = errors.find((error) => error.code === 'MissingQuotes');
-  if (unclosed) {
-    throw new UnreadableFile(`A quotation mark in row ${(unclosed.row ?? 0) + 1} is never closed. Close or remove it.`);
-  }
-  return tableBlocks(data);
+  const delimiter = declared ?? separatorOf(text);
+  const { data, errors } = Papa.parse<string[]>(text, { delimiter });
+  // After a stray quotation mark, the rows up to the next one would be taken for a single cell.
+  const fault = errors.find((error) => error.type === 'Quotes');
+  if (!fault) return tableBlocks(data);
+  // Many programs write tab-separated text with no quoting, so there the marks belong to the text.
+  if (delimiter === '\t') return tableBlocks(Papa.parse<string[]>(text, { delimiter, fastMode: true }).data);
+  const mark = `A quotation mark in row ${(fault.row ?? 0) + 1}`;
+  throw new UnreadableFile(
+    fault.code === 'MissingQuotes'
+      ? `${mark} is never closed. Close or remove it.`
+      : `${mark} ends before its cell does. Quote the whole cell, and double the marks inside it.`,
+  );
 }

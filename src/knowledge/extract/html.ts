@@ -12,6 +12,13 @@ const HEADING = /^h([1-6])$/;
 /** The ids that Word's notes get in mammoth's HTML. */
 const NOTE_ID = /^(foot|end)note-\d+$/;
 const MAX_SPAN = 100;
+/** What stands around text whose look changes its meaning: a struck-out price is not the price. */
+const MARKS = new Map([
+  ['del', ['~~', '~~']],
+  ['s', ['~~', '~~']],
+  ['strike', ['~~', '~~']],
+  ['button', [' ', ' ']],
+]);
 
 function isUnseen({ name, attribs }: Element): boolean {
   return (
@@ -23,11 +30,14 @@ function childrenNamed(parent: Element, ...names: string[]): Element[] {
   return parent.children.filter(isTag).filter((child) => names.includes(child.name) && !isUnseen(child));
 }
 
-/** A cell that spans rows is repeated in each, and one that spans columns keeps the later cells in their columns. */
-function gridOf(table: Element, textOf: (cell: Element) => string): string[][] {
-  const rows = childrenNamed(table, 'thead', 'tbody', 'tfoot', 'tr').flatMap((part) =>
-    part.name === 'tr' ? [part] : childrenNamed(part, 'tr'),
-  );
+/** Old pages wrap rows in a form or a font, which browsers put up with. */
+function rowsOf(parent: Element): Element[] {
+  const parts = parent.children.filter(isTag).filter((part) => !isUnseen(part));
+  return parts.flatMap((part) => (part.name === 'tr' ? [part] : rowsOf(part)));
+}
+
+/** A value that spans rows or columns is repeated in each. A title or a label keeps to its first column. */
+function gridOf(rows: Element[], textOf: (cell: Element) => string): string[][] {
   const grid = rows.map((): string[] => []);
   const span = (value: string | undefined): number => Math.min(MAX_SPAN, Math.max(1, Number(value) || 1));
   rows.forEach((row, top) => {
@@ -35,12 +45,24 @@ function gridOf(table: Element, textOf: (cell: Element) => string): string[][] {
     for (const cell of childrenNamed(row, 'td', 'th')) {
       while (grid[top]?.[left] !== undefined) left++;
       const text = textOf(cell);
+      const beside = cell.name === 'td' && top > 0 && left > 0 ? text : '';
       for (const line of grid.slice(top, top + span(cell.attribs.rowspan))) {
-        for (let column = 0; column < span(cell.attribs.colspan); column++) line[left + column] = column ? '' : text;
+        for (let column = 0; column < span(cell.attribs.colspan); column++)
+          line[left + column] = column ? beside : text;
       }
     }
   });
   return grid.map((row) => Array.from(row, (cell) => cell ?? ''));
+}
+
+function dataBlocks(table: Element, textOf: (cell: Element) => string): Block[] {
+  const rows = rowsOf(table);
+  const grid = gridOf(rows, textOf);
+  const shapes = rows.map((row) => childrenNamed(row, 'td', 'th').map((cell) => cell.name));
+  // A list of properties has its headers down the side, and at most a title on top.
+  const sideways = shapes.every((shape) => shape.length < 2 || shape.join() === 'th,td');
+  if (!sideways || grid.some((row) => row.length > 2)) return tableBlocks(grid);
+  return grid.map((row) => ({ text: row.filter(Boolean).join(': ') }));
 }
 
 function blocksOf(nodes: ChildNode[], notes: Map<string, Element>): Block[] {
@@ -70,6 +92,16 @@ function blocksOf(nodes: ChildNode[], notes: Map<string, Element>): Block[] {
     else if (/^https?:/.test(href) && !DomUtils.textContent(link).includes(href)) asides.push(`(${href})`);
   }
 
+  function visitContent(element: Element): void {
+    const [before = '', after = ''] = MARKS.get(element.name) ?? [];
+    // Without a sign, 10³ would read 103.
+    const isPower =
+      element.name === 'sup' && /\d/.test(text.slice(-1)) && /^[-−+]?\d/.test(DomUtils.textContent(element));
+    text += isPower ? '^' : before;
+    element.children.forEach(visit);
+    text += after;
+  }
+
   function visit(node: ChildNode): void {
     if (isText(node)) text += node.data.replace(/\s+/g, ' ');
     if (!isTag(node) || isUnseen(node) || notes.has(`#${node.attribs.id}`)) return;
@@ -82,8 +114,8 @@ function blocksOf(nodes: ChildNode[], notes: Map<string, Element>): Block[] {
     else if (node.name === 'a') visitLink(node);
     else if (node.name === 'table' && holdsData(node)) {
       childrenNamed(node, 'caption').forEach(visit);
-      for (const row of tableBlocks(gridOf(node, textOf))) blocks.push(row);
-    } else node.children.forEach(visit);
+      for (const row of dataBlocks(node, textOf)) blocks.push(row);
+    } else visitContent(node);
     if (isBlock) flush();
   }
 
@@ -94,8 +126,10 @@ function blocksOf(nodes: ChildNode[], notes: Map<string, Element>): Block[] {
 
 /** A table with headings or other tables inside only lays out the page. */
 function holdsData(table: Element): boolean {
-  const hasRows = childrenNamed(table, 'thead', 'tbody', 'tr').length > 0;
-  return hasRows && !DomUtils.existsOne(({ name }) => name === 'table' || HEADING.test(name), table.children);
+  return (
+    rowsOf(table).length > 0 &&
+    !DomUtils.existsOne(({ name }) => name === 'table' || HEADING.test(name), table.children)
+  );
 }
 
 export function htmlBlocks(html: string, { wordNotes = false } = {}): Block[] {

@@ -9,9 +9,16 @@ const MARKUP =
 // Not markdown-it, which chat uses: past its nesting limit it silently drops the rest of a document.
 const marked = new Marked({
   // Writers use angle brackets for placeholders, as in `ssh <host>`, which HTML would swallow.
-  renderer: { html: ({ text }) => (MARKUP.test(text) ? text : text.replaceAll('<', '&lt;')) },
-  // A footnote, `[^1]: text`, is not a link definition.
-  tokenizer: { def: (source) => (source.startsWith('[^') ? undefined : false) },
+  renderer: {
+    html: ({ text }) => (MARKUP.test(text) ? text : text.replaceAll('<', '&lt;')),
+    checkbox: ({ checked }) => (checked ? '[x] ' : '[ ] '),
+  },
+  tokenizer: {
+    // A footnote, `[^1]: text`, is not a link definition.
+    def: (source) => (source.startsWith('[^') ? undefined : false),
+    // Tildes stay as typed. Taken for strikethrough, `5~10 or 20~30` would read `510 or 2030`.
+    del: () => undefined,
+  },
 });
 
 export function markdownBlocks(text: string): Block[] {

@@ -48,11 +48,18 @@ export async function docxBlocks(buffer: Buffer): Promise<Block[]> {
   return htmlBlocks(value, { wordNotes: true });
 }
 
+const DAY_ZERO = Date.UTC(1899, 11, 30);
+/** Spreadsheets disagree on the days before this one. */
+const FIRST_DATE = Date.UTC(1900, 2, 1);
+
 function cellText(cell: unknown): string {
   if (cell instanceof Date) {
-    const rounded = new Date(Math.round(cell.getTime() / 1000) * 1000).toISOString();
-    // A time of day alone is stored as a moment of the spreadsheet's day zero.
-    return rounded.replace(/^1899-12-3\dT|T00:00:00|\.000Z/g, '').replace('T', ' ');
+    const moment = Math.round(cell.getTime() / 1000) * 1000;
+    const written = new Date(moment).toISOString();
+    // A time of day, or a duration such as 30:00:00, is stored as a moment soon after the spreadsheet's day zero.
+    const hours = Math.floor((moment - DAY_ZERO) / 3_600_000);
+    if (hours >= 0 && moment < FIRST_DATE) return String(hours).padStart(2, '0') + written.slice(13, 19);
+    return written.replace(/T00:00:00|\.000Z/g, '').replace('T', ' ');
   }
   // A spreadsheet shows 15 digits, which hides the error of binary fractions.
   if (typeof cell === 'number' && !Number.isInteger(cell)) return String(Number(cell.toPrecision(15)));
