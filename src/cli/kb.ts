@@ -136,6 +136,7 @@ export async function list(base?: string): Promise<void> {
 }
 
 export async function search(base: string, words: string[], options: { top: string; meta?: string[] }): Promise<void> {
+  if (!/^\d+$/.test(options.top)) throw new SetupError('Give --top a whole number, such as 10.');
   const request = { query: words.join(' '), topK: Number(options.top), filter: parsePairs(options.meta) };
   const { items } = await connect().call<Page<Hit>>('POST', `${pathOf(base)}/search`, request);
   const shown = items.map(

@@ -156,10 +156,10 @@ test('a filter keeps to documents with that metadata, which survives a replaceme
 
 test('documents are listed in pages, and documents and bases can be deleted', async () => {
   const base = baseOf(app);
-  await base.add({ ...numbered(2, () => 'Fire drill'), 'план/пожар 100%.md': 'Fire exits' });
+  await base.add({ ...numbered(2, () => 'Fire drill'), 'план/"пожар" 100%.md': 'Fire exits' });
   const first = await app.get(`${base.path}/documents?limit=2`);
   const { items, nextCursor } = await app.get(`${base.path}/documents?limit=2&cursor=${first.nextCursor}`);
-  expect([items.map((item) => item.name), nextCursor]).toEqual([['план/пожар 100%.md'], null]);
+  expect([items.map((item) => item.name), nextCursor]).toEqual([['план/"пожар" 100%.md'], null]);
 
   const path = `${base.path}/documents/${encodeURIComponent(items[0].name)}`;
   await app.delete(path);

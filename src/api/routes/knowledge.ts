@@ -69,8 +69,10 @@ function documentRoutes({ documents }: Knowledge): Route[] {
       async ({ params: { base }, c }) => {
         const { files, metadata } = await readUpload(c);
         const parsed = metadata && check(metadataSchema, parseJson(metadata, 'The metadata'), 'The metadata');
+        // Browsers, curl and fetch all write a quotation mark in a file's name this way.
+        const named = files.map(({ name, bytes }) => ({ name: name.replaceAll('%22', '"'), bytes }));
         return page(
-          (await documents.upload(base, files, parsed)).map((name) => ({ name, status: 'pending' as const })),
+          (await documents.upload(base, named, parsed)).map((name) => ({ name, status: 'pending' as const })),
         );
       },
     ),
