@@ -85,6 +85,13 @@ test('quotation marks in tab-separated text may be part of it', async () => {
   );
 });
 
+test('an XLSX repeats a merged cell in each of its rows, and leaves a hidden sheet out', async () => {
+  const Staff = [[], ['', 'Team', 'Who'], ['', 'Ops', 'Ada'], ['', '', 'Bo'], ['', '', 'Cy']];
+  expect(await read('a.xlsx', xlsx({ Pay: [['Secret']], Staff }, { merged: 'B3:B4', hidden: 'Pay' }))).toBe(
+    'Staff\n\nTeam | Who\n\nTeam: Ops | Who: Ada\n\nTeam: Ops | Who: Bo\n\nWho: Cy',
+  );
+});
+
 test('an XLSX duration keeps its hours past a day', async () => {
   const hours = (count: number) => new Date(Date.UTC(1899, 11, 30) + count * 3_600_000);
   expect(

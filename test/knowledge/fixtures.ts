@@ -53,7 +53,7 @@ export function docx(body: string[], footnote = '') {
   });
 }
 
-export function xlsx(sheets: Record<string, (string | number | Date)[][]>) {
+export function xlsx(sheets: Record<string, (string | number | Date)[][]>, { merged = '', hidden = '' } = {}) {
   const main = `xmlns="${SCHEMAS}/spreadsheetml/2006/main"`;
   const relations = `${SCHEMAS}/officeDocument/2006/relationships`;
   const names = Object.keys(sheets);
@@ -67,10 +67,13 @@ export function xlsx(sheets: Record<string, (string | number | Date)[][]>) {
       .map(
         (row, r) => `<row r="${r + 1}">${row.map((value, c) => cell(value, `${'ABCDEF'[c]}${r + 1}`)).join('')}</row>`,
       )
-      .join('')}</sheetData></worksheet>`;
+      .join('')}</sheetData>${merged && `<mergeCells><mergeCell ref="${merged}"/></mergeCells>`}</worksheet>`;
   return zip({
     'xl/workbook.xml': `<workbook ${main} xmlns:r="${relations}"><sheets>${names
-      .map((name, n) => `<sheet name="${name}" sheetId="${n + 1}" r:id="s${n}"/>`)
+      .map(
+        (name, n) =>
+          `<sheet name="${name}" sheetId="${n + 1}" r:id="s${n}"${name === hidden ? ' state="hidden"' : ''}/>`,
+      )
       .join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships xmlns="${SCHEMAS}/package/2006/relationships">${names
       .map((_, n) => `<Relationship Id="s${n}" Type="${relations}/worksheet" Target="worksheets/${n}.xml"/>`)

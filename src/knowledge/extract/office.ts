@@ -1,24 +1,28 @@
+import { buffer as readAll } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import yauzl from 'yauzl';
 import { LIMITS } from '../../limits.ts';
 import { type Block, megabytes, UnreadableFile } from './formats.ts';
 import { htmlBlocks } from './html.ts';
+import { fillMerged, type ReadPart, readLayouts } from './sheet-layout.ts';
 import { tableBlocks } from './table.ts';
 
 /** Office keeps encrypted files, and those from before 2007, in this container instead of a ZIP archive. */
 const COMPOUND_FILE = 'd0cf11e0';
 
 /** Refuses by the sizes that the archive declares, before anything is unpacked. The memory limit stops one that lies. */
-async function checkArchive(buffer: Buffer): Promise<void> {
+async function openArchive(buffer: Buffer): Promise<ReadPart> {
   if (buffer.toString('hex', 0, 4) === COMPOUND_FILE) {
     throw new UnreadableFile(
       'The file is protected by a password, or has a format from before 2007. Save it as DOCX or XLSX with no password.',
     );
   }
   const archive = await promisify<Buffer, yauzl.ZipFile>(yauzl.fromBuffer)(buffer);
+  const entries = new Map<string, yauzl.Entry>();
   let expanded = 0;
   await new Promise((resolve, reject) => {
     archive.on('entry', (entry: yauzl.Entry) => {
+      entries.set(entry.fileName, entry);
       expanded += entry.uncompressedSize;
     });
     archive.on('end', resolve).on('error', reject);
@@ -33,10 +37,14 @@ async function checkArchive(buffer: Buffer): Promise<void> {
       `The file expands to ${megabytes(expanded)}, beyond the limit of ${megabytes(limit)}. Split it.`,
     );
   }
+  return async (name) => {
+    const entry = entries.get(name);
+    return entry ? readAll(await archive.openReadStreamPromise(entry)) : Buffer.alloc(0);
+  };
 }
 
 export async function docxBlocks(buffer: Buffer): Promise<Block[]> {
-  await checkArchive(buffer);
+  await openArchive(buffer);
   const { default: mammoth } = await import('mammoth');
   const { value } = await mammoth.convertToHtml(
     { buffer },
@@ -67,10 +75,15 @@ function cellText(cell: unknown): string {
 }
 
 export async function xlsxBlocks(buffer: Buffer): Promise<Block[]> {
-  await checkArchive(buffer);
+  const layouts = await readLayouts(await openArchive(buffer));
   const { default: readSheets } = await import('read-excel-file/node');
   return (await readSheets(buffer)).flatMap(({ sheet, data }) => {
-    const rows = tableBlocks(data.map((row) => row.map(cellText)));
+    const { hidden = false, merged = [] } = layouts.get(sheet) ?? {};
+    // Whoever uploads the file may not know of a hidden sheet, and would not have it quoted.
+    if (hidden) return [];
+    const cells = data.map((row) => row.map(cellText));
+    fillMerged(cells, merged);
+    const rows = tableBlocks(cells);
     return rows.length > 0 ? [{ text: sheet, level: 1 }, ...rows] : [];
   });
 }
