@@ -1,4 +1,4 @@
-import { type Queryable, statement } from '../db/database.ts';
+import { type Queryable, type Statement, statement } from '../db/database.ts';
 import { LIMITS } from '../limits.ts';
 import type { Place, Span } from './keyword/bm25.ts';
 import { labelsOf } from './labels.ts';
@@ -79,9 +79,9 @@ export async function nearest(db: Queryable, baseId: number, probe: Probe, match
 
   // The scan goes on past vectors of documents that are pending, retired or filtered out. `offset 0` and `+ 0` keep
   // the planner from starting at the documents instead.
-  await db.query(statement`
-    select set_config('hnsw.ef_search', ${String(POOL)}, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`);
-  const found = await db.query<Neighbour>({
+  const settings = statement`
+    select set_config('hnsw.ef_search', ${String(POOL)}, true), set_config('hnsw.iterative_scan', 'relaxed_order', true)`;
+  const scan: Statement<Neighbour> = {
     text: `
       select segment, chunk, -v.distance as similarity
       from (select hash, ${distanceIn(probe.table)} as distance from ${probe.table.name} order by distance offset 0) as v, lateral (
@@ -92,6 +92,7 @@ export async function nearest(db: Queryable, baseId: number, probe: Probe, match
         offset 0) as found
       order by v.distance limit ${POOL}`,
     values: [probe.vector, baseId, ids ?? null],
-  });
+  };
+  const [, found] = await db.batch([settings, scan]);
   return ids && found.length < POOL ? nearestExactly(db, probe, ids) : found;
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from '../db/database.ts';
 import { LIMITS } from '../limits.ts';
 import type { Models } from '../models/types.ts';
@@ -5,7 +6,7 @@ import { Refusal } from '../support/errors.ts';
 import { type Base, findBase, transact } from './bases.ts';
 import { matching, nearest, POOL, type Probe, passagesAt, similaritiesAt } from './candidates.ts';
 import { hybridScore, keywordScore, vectorScore } from './fuse.ts';
-import { scoreKeywords } from './keyword/bm25.ts';
+import { readPostings, scoreKeywords } from './keyword/bm25.ts';
 import type { Hit, KnowledgeSearch, Reader, SearchRequest } from './types.ts';
 import { completeTable } from './vectors/coverage.ts';
 import { vectorLiteral } from './vectors/tables.ts';
@@ -32,10 +33,15 @@ export function createSearch({ db, models }: { db: Database; models: Models }): 
       db,
       async (tx) => {
         const matches = await matching(tx, base.id, filter);
-        const keywords = mode === 'vector' ? undefined : await scoreKeywords(tx, base.id, query);
+        const postings = mode === 'vector' ? undefined : await readPostings(tx, base.id, query);
+        // The turn lets the statement leave, so the database walks the vector index while this process scores.
+        const [byMeaning = [], keywords] = await Promise.all([
+          probe && nearest(tx, base.id, probe, matches),
+          postings && nextTurn().then(() => scoreKeywords(postings)),
+        ]);
         const byWords = keywords?.best(POOL, matches) ?? [];
         const found = probe
-          ? [...(await similaritiesAt(tx, byWords, probe)), ...(await nearest(tx, base.id, probe, matches))]
+          ? [...(await similaritiesAt(tx, byWords, probe)), ...byMeaning]
           : byWords.map((place) => ({ ...place, similarity: 0 }));
         const distinct = new Map(found.map((one) => [`${one.segment} ${one.chunk}`, one]));
         const candidates = [...distinct.values()].map((one) => ({ ...one, keyword: keywords?.of(one) ?? 0 }));

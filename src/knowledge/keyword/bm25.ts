@@ -21,11 +21,8 @@ export interface KeywordScores {
 
 interface Segment {
   id: number;
-  language: string;
   lengths: Uint16Array;
   scores: Float32Array;
-  /** Room for one term's postings, used for each term in turn. */
-  room: Uint32Array;
 }
 
 /** For each word that counts, its term in each language. Stop words count only in a query of nothing else. */
@@ -57,8 +54,9 @@ function highest(segments: Map<number, Segment>, spans: Span[], count: number): 
   };
   for (const { segment, chunk: first, chunks } of spans) {
     const scores = segments.get(segment)?.scores;
+    if (!scores) continue;
     for (let chunk = first; chunk < first + chunks; chunk++) {
-      const score = scores?.[chunk] ?? 0;
+      const score = scores[chunk] as number;
       if (score > floor && found.push({ segment, chunk, score }) > 2 * count) trim();
     }
   }
@@ -66,41 +64,59 @@ function highest(segments: Map<number, Segment>, spans: Span[], count: number): 
   return found;
 }
 
-/** Scores every chunk of a base, with exact statistics of that base alone. `db` must see one snapshot throughout. */
-export async function scoreKeywords(db: Queryable, baseId: number, query: string): Promise<KeywordScores> {
-  const rows = await db.query(statement<{ id: number; language: string; lengths: Uint8Array; live: number }>`
+/** What a query needs of a base's index. */
+export interface Postings {
+  segments: { id: number; language: string; lengths: Uint8Array; live: number }[];
+  /** For each word that counts, its list in each segment that has one. */
+  lists: { segment: number; postings: Uint8Array }[][];
+}
+
+/** `db` must see one snapshot throughout. */
+export async function readPostings(db: Queryable, baseId: number, query: string): Promise<Postings> {
+  const segments = await db.query(statement<Postings['segments'][number]>`
     select id, language, lengths, live from knowledge_segments where base_id = ${baseId} and live > 0 order by id`);
+  // Segments differ in language only while a change of language is under way.
+  const languages = [...new Set(segments.map(({ language }) => language))];
+  const formIn = new Map(segments.map(({ id, language }) => [id, languages.indexOf(language)]));
+  const terms = await queryTerms(db, query, languages);
+  const rows = await db.query(statement<{ segment: number; term: string; postings: Uint8Array }>`
+    select segment_id as segment, term, postings from knowledge_postings
+    where segment_id = any(${[...formIn.keys()]}::bigint[]) and term = any(${terms.flat()}::text[])`);
+  const byTerm = new Map(terms.flat().map((term): [string, (typeof rows)[number][]] => [term, []]));
+  for (const row of rows) byTerm.get(row.term)?.push(row);
+  const lists = terms.map((forms) =>
+    forms.flatMap((term, form) => byTerm.get(term)?.filter(({ segment }) => formIn.get(segment) === form) ?? []),
+  );
+  return { segments, lists };
+}
+
+/** Room for one term's postings. Scoring never awaits, so all searches share it and leave less garbage. */
+let room = new Uint32Array();
+
+/** Scores every chunk of a base, with exact statistics of that base alone. */
+export function scoreKeywords({ segments: rows, lists }: Postings): KeywordScores {
   const segments = new Map<number, Segment>();
   let chunks = 0;
   let words = 0;
   for (const row of rows) {
     const lengths = lengthsFrom(row.lengths);
-    segments.set(row.id, {
-      ...row,
-      lengths,
-      scores: new Float32Array(lengths.length),
-      room: new Uint32Array(row.live * 2),
-    });
+    segments.set(row.id, { id: row.id, lengths, scores: new Float32Array(lengths.length) });
     chunks += row.live;
-    for (let chunk = 0; chunk < lengths.length; chunk++) words += lengths[chunk] as number;
+    words += sumOf(lengths);
   }
-
-  // Segments differ in language only while a change of language is under way.
-  const languages = [...new Set(rows.map((row) => row.language))];
-  const terms = await queryTerms(db, query, languages);
-  const lists = await db.query(statement<{ segment: number; term: string; postings: Uint8Array }>`
-    select segment_id as segment, term, postings from knowledge_postings
-    where segment_id = any(${[...segments.keys()]}::bigint[]) and term = any(${terms.flat()}::text[])`);
-  const byKey = new Map(lists.map((list) => [`${list.segment} ${list.term}`, list.postings]));
+  if (room.length < chunks * 2) room = new Uint32Array(chunks * 2);
 
   let full = 0;
-  for (const forms of terms) {
-    const found = [...segments.values()].flatMap((segment) => {
-      const postings = byKey.get(`${segment.id} ${forms[languages.indexOf(segment.language)]}`);
-      return postings ? [{ segment, pairs: decodePostings(postings, segment.lengths, segment.room) }] : [];
+  for (const list of lists) {
+    let used = 0;
+    const found = list.map(({ segment: id, postings }) => {
+      const segment = segments.get(id) as Segment;
+      const pairs = decodePostings(postings, segment.lengths, room.subarray(used));
+      used += pairs.length;
+      return { segment, pairs };
     });
     // A word that is nowhere weighs as much as the rarest, and no more: in a small base it would swamp the rest.
-    const holders = found.reduce((sum, { pairs }) => sum + pairs.length / 2, 0) || 1;
+    const holders = used / 2 || 1;
     const idf = Math.log(1 + (chunks - holders + 0.5) / (holders + 0.5));
     full += idf;
     for (const { segment, pairs } of found) addScores(segment, pairs, idf, words / chunks);
@@ -111,6 +127,12 @@ export async function scoreKeywords(db: Queryable, baseId: number, query: string
     of: ({ segment, chunk }) => (segments.get(segment)?.scores[chunk] ?? 0) / (full || 1),
     best: (count, spans = all) => highest(segments, spans, count),
   };
+}
+
+function sumOf(lengths: Uint16Array): number {
+  let sum = 0;
+  for (let chunk = 0; chunk < lengths.length; chunk++) sum += lengths[chunk] as number;
+  return sum;
 }
 
 /** Copies, since a driver's bytes may start at an odd address. */
