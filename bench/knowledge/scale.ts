@@ -6,11 +6,6 @@ import { readSciFact } from './sets.ts';
 
 const DIMENSIONS = 384;
 const CHUNKS_PER_FILE = 10;
-const COMMON = [
-  'cells patients study results expression protein associated increased',
-  'cell activity using role function',
-  'the of and in to a with that is for',
-];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -34,6 +29,24 @@ function makeFiles(chunks: number): File[] {
   }));
 }
 
+/** 120 different queries of ten words each. Stop words count only among themselves, so a third have nothing else. */
+function commonQueries(): string[] {
+  const counts = new Map<string, number>();
+  for (const { content } of scifact.files) {
+    for (const word of new Set(content.toLowerCase().match(/[a-z]+/g))) counts.set(word, (counts.get(word) ?? 0) + 1);
+  }
+  const ranked = [...counts].sort((a, b) => b[1] - a[1]).map(([word]) => word);
+  const hashOf = (text: string): number => createHash('md5').update(text).digest().readUInt32BE();
+  const stopWords = 'the of and in to a with that is for by we as are from'.split(' ');
+  const others = ranked.filter((word) => word.length > 4).slice(0, 50);
+  return Array.from({ length: 120 }, (_, n) =>
+    (n % 3 === 0 ? stopWords : others)
+      .toSorted((a, b) => hashOf(n + a) - hashOf(n + b))
+      .slice(0, 10)
+      .join(' '),
+  );
+}
+
 /** Stands in for a model at almost no cost: each longer word adds to four dimensions, so like texts lie close. */
 const wordHashes = new Map<string, Int16Array>();
 function hashedVector(text: string): Float32Array {
@@ -49,7 +62,7 @@ function hashedVector(text: string): Float32Array {
 
 const server = await startServer(values.vectors ? hashedVector : undefined);
 
-async function timeSearches(queries: string[]): Promise<{ p50: number; p95: number }> {
+async function timeSearches(queries: string[]): Promise<{ p50: number; p95: number; max: number }> {
   const times: number[] = [];
   for (const query of queries) {
     const began = performance.now();
@@ -58,8 +71,9 @@ async function timeSearches(queries: string[]): Promise<{ p50: number; p95: numb
     if (hits.length < 10) throw new Error(`Only ${hits.length} hits for: ${query}`);
   }
   times.sort((a, b) => a - b);
-  const at = (share: number): number => Number(times[Math.floor(times.length * share)]?.toFixed(1));
-  return { p50: at(0.5), p95: at(0.95) };
+  const at = (share: number): number =>
+    Number(times[Math.min(times.length - 1, Math.floor(times.length * share))]?.toFixed(1));
+  return { p50: at(0.5), p95: at(0.95), max: at(1) };
 }
 
 try {
@@ -71,7 +85,7 @@ try {
     JSON.stringify({ chunks, search, seconds: Math.round(seconds), chunksPerSecond: Math.round(chunks / seconds) }),
   );
   const claims = await timeSearches(scifact.queries.map(({ text }) => text));
-  const commonWords = await timeSearches(COMMON.flatMap((query) => Array<string>(40).fill(query)));
+  const commonWords = await timeSearches(commonQueries());
   console.log(JSON.stringify({ milliseconds: { claims, commonWords } }));
 } finally {
   await server.stop();
