@@ -6,7 +6,8 @@ import { Refusal } from '../support/errors.ts';
 import { type Base, findBase, transact } from './bases.ts';
 import { matching, nearest, POOL, type Probe, passagesAt, similaritiesAt } from './candidates.ts';
 import { hybridScore, keywordScore, vectorScore } from './fuse.ts';
-import { readPostings, scoreKeywords } from './keyword/bm25.ts';
+import { scoreKeywords } from './keyword/bm25.ts';
+import { createPostingsReader } from './keyword/read-postings.ts';
 import type { Hit, KnowledgeSearch, Reader, SearchRequest } from './types.ts';
 import { completeTable } from './vectors/coverage.ts';
 import { vectorLiteral } from './vectors/tables.ts';
@@ -19,6 +20,8 @@ function mayRead({ channels }: Base, reader: Reader): boolean {
 }
 
 export function createSearch({ db, models }: { db: Database; models: Models }): KnowledgeSearch {
+  const readPostings = createPostingsReader();
+
   async function embedQuery(base: Base, text: string, signal?: AbortSignal): Promise<Probe | undefined> {
     const model = base.embedding_model;
     const table = model && (await transact(db, (tx) => completeTable(tx, base)));

@@ -109,6 +109,18 @@ describe('languages need no setting', () => {
   });
 });
 
+test('a word that is in every chunk of a large base is ranked afresh after each change', async () => {
+  const base = baseOf(app);
+  await base.add({ 'bulk.md': sections(Array(9000).fill('tea tea and biscuits')), 'best.md': 'tea tea tea tea tea' });
+  const first = await base.search('tea');
+  expect(first[0].document).toBe('best.md');
+  expect(await base.search('tea')).toEqual(first);
+  await base.add({ 'better.md': 'tea '.repeat(9) });
+  expect(await base.find('tea', { topK: 3 })).toEqual(['better.md', 'best.md', 'bulk.md']);
+  await app.delete(`${base.path}/documents/best.md`);
+  expect(await base.find('tea', { topK: 2 })).toEqual(['better.md', 'bulk.md']);
+});
+
 test('a file uploaded again is replaced, with no gap in search and no duplicates', async () => {
   const base = baseOf(app);
   const edition = (n) => ({ 'policy.md': sections([`Leave edition${n}`, `Pay edition${n}`]) });

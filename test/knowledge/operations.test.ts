@@ -121,3 +121,17 @@ test('the command fills a base from a folder, names what failed, and leaves no r
     expect(left).toEqual({ rows: 0 });
   });
 });
+
+test('an index made by the stemmers of another PostgreSQL version is rebuilt at start', async () => {
+  const app = await startTestApp();
+  onTestFinished(() => app.close());
+  const base = baseOf(app);
+  await base.add({ 'a.txt': 'University' });
+  await app.restart({}, async () => {
+    const db = await openDatabase(app.storage);
+    await db.query(statement`update knowledge_segments set language = 'english 14'`);
+    await db.query(statement`update knowledge_postings set term = 'uni'`);
+    await db.close();
+  });
+  await expect.poll(() => base.find('university')).toEqual(['a.txt']);
+});

@@ -1,4 +1,4 @@
-import { statement } from '../../db/database.ts';
+import { Fragment, statement } from '../../db/database.ts';
 import { addVotes, languageOf, stemsOf } from '../keyword/languages.ts';
 import { retireReady, setLengths } from '../retire.ts';
 import { type Claim, type Parsed, readChunks } from './claim.ts';
@@ -7,6 +7,12 @@ import { type Claim, type Parsed, readChunks } from './claim.ts';
 const MERGE_FACTOR = 8;
 /** Segments of this many chunks are large enough. */
 const FULL = 2048;
+
+/**
+ * Follows the name of a segment's language. Stems change between major versions of PostgreSQL (`university` is
+ * `univers` in 18 and `universiti` in 19), so after an upgrade or a restore elsewhere the segment is rebuilt.
+ */
+const STEMMER_VERSION = new Fragment(`' ' || current_setting('server_version_num')::int / 10000`);
 
 /** Counts the openings of new documents towards the base's language. */
 export async function noteLanguage(claim: Claim, documents: Parsed[]): Promise<void> {
@@ -30,7 +36,7 @@ async function build(claim: Claim, documents: Parsed[]): Promise<{ segment: numb
   const { base, extractor } = claim;
   const language = languageOf(base);
   const [{ segment }] = (await claim.query(statement`
-    insert into knowledge_segments (base_id, language) values (${base.id}, ${language})
+    insert into knowledge_segments (base_id, language) values (${base.id}, ${language}::text || ${STEMMER_VERSION})
     returning id as segment`)) as [{ segment: number }];
   const lengths: number[] = [];
   await extractor.run('beginSegment', null);
@@ -84,12 +90,12 @@ export async function writeSegment(claim: Claim, documents: Parsed[], replaced: 
   });
 }
 
-/** Rebuilds a segment that is half retired or in another language, or else merges small ones. False where none is due. */
+/** Rebuilds a segment that is half retired or stemmed another way, or else merges small ones. False where none is due. */
 export async function mergeSegments(claim: Claim): Promise<boolean> {
-  const segments = await claim.query(statement<{ id: number; language: string; live: number; size: number }>`
-    select id, language, live, length(lengths) / 2 as size from knowledge_segments
-    where base_id = ${claim.base.id} and live > 0 order by id`);
-  const stale = segments.find(({ language, live, size }) => language !== languageOf(claim.base) || live < size / 2);
+  const segments = await claim.query(statement<{ id: number; outdated: boolean; live: number; size: number }>`
+    select id, language <> ${languageOf(claim.base)}::text || ${STEMMER_VERSION} as outdated, live, length(lengths) / 2 as size
+    from knowledge_segments where base_id = ${claim.base.id} and live > 0 order by id`);
+  const stale = segments.find(({ outdated, live, size }) => outdated || live < size / 2);
   const small = segments.filter(({ live }) => live < FULL);
   const tierOf = ({ live }: { live: number }): number => Math.floor(Math.log2(live) / Math.log2(MERGE_FACTOR));
   const crowded = small

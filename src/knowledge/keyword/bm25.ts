@@ -1,8 +1,5 @@
-import { type Queryable, statement } from '../../db/database.ts';
-import { stemsOf } from './languages.ts';
 import { decodePostings } from './postings.ts';
-import { isStopTerm, termOf } from './terms.ts';
-import { tokenize } from './tokenize.ts';
+import type { Postings } from './read-postings.ts';
 
 const K1 = 1.2;
 const B = 0.75;
@@ -23,16 +20,6 @@ interface Segment {
   id: number;
   lengths: Uint16Array;
   scores: Float32Array;
-}
-
-/** For each word that counts, its term in each language. Stop words count only in a query of nothing else. */
-async function queryTerms(db: Queryable, query: string, languages: string[]): Promise<string[][]> {
-  const words = [...new Set(tokenize(query))];
-  const stems = await Promise.all(languages.map((language) => stemsOf(db, words, language)));
-  const terms = words.map((word, at) => stems.map((list) => termOf(word, list[at] ?? null)));
-  const distinct = [...new Map(terms.map((forms) => [forms.join(' '), forms])).values()];
-  const telling = distinct.filter((forms) => !forms.some(isStopTerm));
-  return telling.length > 0 ? telling : distinct;
 }
 
 function addScores({ lengths, scores }: Segment, pairs: Uint32Array, idf: number, averageLength: number): void {
@@ -62,32 +49,6 @@ function highest(segments: Map<number, Segment>, spans: Span[], count: number): 
   }
   trim();
   return found;
-}
-
-/** What a query needs of a base's index. */
-export interface Postings {
-  segments: { id: number; language: string; lengths: Uint8Array; live: number }[];
-  /** For each word that counts, its list in each segment that has one. */
-  lists: { segment: number; postings: Uint8Array }[][];
-}
-
-/** `db` must see one snapshot throughout. */
-export async function readPostings(db: Queryable, baseId: number, query: string): Promise<Postings> {
-  const segments = await db.query(statement<Postings['segments'][number]>`
-    select id, language, lengths, live from knowledge_segments where base_id = ${baseId} and live > 0 order by id`);
-  // Segments differ in language only while a change of language is under way.
-  const languages = [...new Set(segments.map(({ language }) => language))];
-  const formIn = new Map(segments.map(({ id, language }) => [id, languages.indexOf(language)]));
-  const terms = await queryTerms(db, query, languages);
-  const rows = await db.query(statement<{ segment: number; term: string; postings: Uint8Array }>`
-    select segment_id as segment, term, postings from knowledge_postings
-    where segment_id = any(${[...formIn.keys()]}::bigint[]) and term = any(${terms.flat()}::text[])`);
-  const byTerm = new Map(terms.flat().map((term): [string, (typeof rows)[number][]] => [term, []]));
-  for (const row of rows) byTerm.get(row.term)?.push(row);
-  const lists = terms.map((forms) =>
-    forms.flatMap((term, form) => byTerm.get(term)?.filter(({ segment }) => formIn.get(segment) === form) ?? []),
-  );
-  return { segments, lists };
 }
 
 /** Room for one term's postings. Scoring never awaits, so all searches share it and leave less garbage. */
