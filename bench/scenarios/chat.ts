@@ -94,14 +94,11 @@ export async function crowd(postgres: Postgres): Promise<void> {
   const only = new RegExp(process.env.BENCH_ONLY ?? '', 'i');
   const model = await startModel(MODEL_MS);
   const rows: Row[] = [];
-  const doors = ['API', ...Object.keys(PLATFORMS)].filter((name) => only.test(name));
-  for (const [door, spreadMs] of doors.flatMap(
-    (name) =>
-      [
-        [name, MODEL_MS],
-        [name, 0],
-      ] as const,
-  )) {
+  const cases = ['API', ...Object.keys(PLATFORMS)].flatMap((door) => [
+    { door, begin: 'over 2 s', spreadMs: MODEL_MS },
+    { door, begin: 'at once', spreadMs: 0 },
+  ]);
+  for (const { door, begin, spreadMs } of cases.filter((each) => only.test(`${each.door}/${each.begin}`))) {
     const sim = await PLATFORMS[door]?.();
     const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim?.env });
     await product.publish('talk', assistant);
@@ -128,7 +125,7 @@ export async function crowd(postgres: Postgres): Promise<void> {
     await Promise.all(Array.from({ length: CONVERSATIONS }, converse));
     rows.push({
       Door: door,
-      'They begin': spreadMs ? 'over 2 s' : 'at once',
+      'They begin': begin,
       'p50 ms': median(times),
       'p99 ms': percentile(times, 0.99),
       'Peak MB': memoryMb(product.pid, 'peak'),

@@ -1,6 +1,7 @@
-import { type Database, statement } from '../db/database.ts';
+import { type Database, type Statement, statement } from '../db/database.ts';
 import type { DialogueMessage } from '../engine/types.ts';
 import { LIMITS } from '../limits.ts';
+import { createBatcher } from '../support/batcher.ts';
 
 /** What one commit added to a thread. Tool calls and their results always share a row. */
 export type DialogueRow = { id: number; runId: string; messages: DialogueMessage[] };
@@ -15,29 +16,37 @@ export interface Memory {
   saveSummary(threadId: string, summary: Summary): Promise<void>;
 }
 
+type Asked = { threadId: string; upToId: number };
+
+function readHistories(asked: Asked[]): Statement<{ summary: Summary | null; rows: DialogueRow[] | null }> {
+  return statement`
+    select (select json_build_object('throughId', s.through_id, 'text', s.text) where s.through_id is not null) as summary, (
+      select json_agg(json_build_object('id', id, 'runId', run_id, 'messages', messages) order by id) from (
+        select id, run_id, messages, sum(octet_length(messages::text))
+          over (order by id desc rows between unbounded preceding and 1 preceding) as newer_bytes
+        from dialogue
+        where thread_id = asked.thread and id <= asked.up_to and id > coalesce(s.through_id, 0)
+        order by id desc limit ${2 * LIMITS.historyRows}::int
+      ) newest
+      where coalesce(newer_bytes, 0) < ${2 * LIMITS.valueBytes}::int) as rows
+    from unnest(${asked.map(({ threadId }) => threadId)}::text[], ${asked.map(({ upToId }) => upToId)}::bigint[])
+      with ordinality as asked (thread, up_to, n)
+    left join lateral (
+      select through_id, text from summaries where thread_id = asked.thread and through_id <= asked.up_to
+      order by through_id desc limit 1) s on true
+    order by n`;
+}
+
 export function createMemory({ db }: { db: Database }): Memory {
-  return {
-    async read(threadId, upToId = Number.MAX_SAFE_INTEGER) {
-      const [[summary], rows] = await db.batch([
-        statement<Summary>`
-          select through_id as "throughId", text from summaries
-          where thread_id = ${threadId} and through_id <= ${upToId}::bigint
-          order by through_id desc limit 1`,
-        statement<DialogueRow>`
-          select id, run_id as "runId", messages from (
-            select id, run_id, messages, sum(octet_length(messages::text))
-              over (order by id desc rows between unbounded preceding and 1 preceding) as newer_bytes
-            from dialogue
-            where thread_id = ${threadId} and id <= ${upToId}::bigint and id > (
-              select coalesce(max(through_id), 0) from summaries
-              where thread_id = ${threadId} and through_id <= ${upToId}::bigint)
-            order by id desc limit ${2 * LIMITS.historyRows}::int
-          ) newest
-          where coalesce(newer_bytes, 0) < ${2 * LIMITS.valueBytes}::int
-          order by id`,
-      ]);
-      return { summary, rows };
+  const read = createBatcher<Asked, History>({
+    async write(asked) {
+      const [histories] = await db.batch([readHistories(asked)]);
+      return histories.map(({ summary, rows }) => ({ summary: summary ?? undefined, rows: rows ?? [] }));
     },
+  });
+
+  return {
+    read: (threadId, upToId = Number.MAX_SAFE_INTEGER) => read({ threadId, upToId }),
 
     async saveSummary(threadId, { throughId, text }) {
       // Selecting the row makes this do nothing where the thread was erased meanwhile.

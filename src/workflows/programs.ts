@@ -1,9 +1,10 @@
-import { and, eq } from 'drizzle-orm';
+import { and, eq, inArray } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
-import type { Database } from '../db/database.ts';
+import { type Database, isOutage } from '../db/database.ts';
 import { versions, workflows } from '../db/schema/workflows.ts';
 import type { Library, Program } from '../engine/execution.ts';
 import type { NodeType } from '../engine/step.ts';
+import { createBatcher } from '../support/batcher.ts';
 import { Refusal } from '../support/errors.ts';
 import type { JsonObject } from '../support/json.ts';
 import type { Catalog } from '../workflow/node-spec.ts';
@@ -65,8 +66,20 @@ export function createPrograms({ db, catalog }: { db: Database; catalog: Catalog
     return loading;
   }
 
+  // After a start or a publication, every message of a burst asks at once.
+  const rowOf = createBatcher<string, typeof workflows.$inferSelect | undefined>({
+    isolate: (error) => !isOutage(error),
+    async write(slugs) {
+      const rows = await db.orm
+        .select()
+        .from(workflows)
+        .where(inArray(workflows.slug, [...new Set(slugs)]));
+      return slugs.map((slug) => rows.find((row) => row.slug === slug));
+    },
+  });
+
   async function publishedVersion(slug: string): Promise<number> {
-    const [row] = await db.orm.select().from(workflows).where(eq(workflows.slug, slug));
+    const row = await rowOf(slug);
     published.set(slug, row?.publishedVersion ?? undefined);
     if (!row || row.version === row.deletedUpTo) throw noSuchWorkflow(slug);
     if (row.publishedVersion === null) {
