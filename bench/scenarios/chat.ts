@@ -89,43 +89,61 @@ const CONVERSATIONS = 1000;
 const TURNS = 3;
 const MODEL_MS = 2000;
 
-/** Each conversation sends its next message when it has its answer. The process is new, so its code is cold. */
+/** The times of all turns. Each conversation sends its next message when it has its answer. */
+async function converse(
+  product: Product,
+  sim: Platform | undefined,
+  name: string,
+  spreadMs: number,
+): Promise<number[]> {
+  const times: number[] = [];
+  const waiting = new Map<string, () => void>();
+  const stopWatching = sim?.onBotMessage(({ text }) => waiting.get(text.replace(/.* /s, ''))?.());
+  async function conversation(_: unknown, n: number): Promise<void> {
+    const user = sim?.addUser(`${name}${n}`);
+    const place = sim && user && sim.directChannel(user);
+    await sleep((n * spreadMs) / CONVERSATIONS);
+    for (let turn = 0; turn < TURNS; turn++) {
+      const text = `${n}-${turn}`;
+      const answered = new Promise<void>((resolve) => waiting.set(text, resolve));
+      times.push(
+        await timed(() =>
+          place ? Promise.all([answered, sim.say(user, place, text)]) : product.run('talk', text, `${name}-${n}`),
+        ),
+      );
+    }
+  }
+  await Promise.all(Array.from({ length: CONVERSATIONS }, conversation));
+  stopWatching?.();
+  return times;
+}
+
+const BEGINNINGS = [
+  { begin: 'over 2 s', spreadMs: MODEL_MS, isWarm: false },
+  { begin: 'at once', spreadMs: 0, isWarm: true },
+  { begin: 'at once', spreadMs: 0, isWarm: false },
+];
+
+/** `BENCH_ONLY=Slack/at` narrows it, by a pattern over `<door>/<beginning>/<new or warm>`. */
 export async function crowd(postgres: Postgres): Promise<void> {
   const only = new RegExp(process.env.BENCH_ONLY ?? '', 'i');
   const model = await startModel(MODEL_MS);
   const rows: Row[] = [];
-  const cases = ['API', ...Object.keys(PLATFORMS)].flatMap((door) => [
-    { door, begin: 'over 2 s', spreadMs: MODEL_MS },
-    { door, begin: 'at once', spreadMs: 0 },
-  ]);
-  for (const { door, begin, spreadMs } of cases.filter((each) => only.test(`${each.door}/${each.begin}`))) {
+  const cases = ['API', ...Object.keys(PLATFORMS)].flatMap((door) => BEGINNINGS.map((each) => ({ door, ...each })));
+  for (const { door, begin, spreadMs, isWarm } of cases) {
+    const Process = isWarm ? 'warm' : 'new';
+    if (!only.test(`${door}/${begin}/${Process}`)) continue;
     const sim = await PLATFORMS[door]?.();
     const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim?.env });
     await product.publish('talk', assistant);
-    const waiting = new Map<string, () => void>();
-    sim?.onBotMessage(({ text }) => waiting.get(text.replace(/.* /s, ''))?.());
     if (sim) await product.call('PUT', `/api/bindings/${sim.platform}/default`, { workflow: 'talk' });
     await sim?.connected();
-
-    const times: number[] = [];
-    async function converse(_: unknown, n: number): Promise<void> {
-      const user = sim?.addUser(`user${n}`);
-      const place = sim && user && sim.directChannel(user);
-      await sleep((n * spreadMs) / CONVERSATIONS);
-      for (let turn = 0; turn < TURNS; turn++) {
-        const text = `${n}-${turn}`;
-        const answered = new Promise<void>((resolve) => waiting.set(text, resolve));
-        times.push(
-          await timed(() =>
-            place ? Promise.all([answered, sim.say(user, place, text)]) : product.run('talk', text, `thread-${n}`),
-          ),
-        );
-      }
-    }
-    await Promise.all(Array.from({ length: CONVERSATIONS }, converse));
+    if (isWarm) await converse(product, sim, 'earlier', MODEL_MS);
+    const times = await converse(product, sim, 'user', spreadMs);
     rows.push({
       Door: door,
       'They begin': begin,
+      Process,
       'p50 ms': median(times),
       'p99 ms': percentile(times, 0.99),
       'Peak MB': memoryMb(product.pid, 'peak'),
