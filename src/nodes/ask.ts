@@ -39,6 +39,7 @@ export const askNode = defineNode({
       timeoutSeconds,
       requesterName: step.run.chat.user?.name,
     };
+    if (!request.message.trim()) throw new StepError('fatal', 'The question is empty. Give "question" a text.');
     step.setInput({ question: request.message, choices });
     const { decision, value, byName } = (await step.wait(request)) as Verdict;
     if (decision !== 'approve') {

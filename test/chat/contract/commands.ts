@@ -143,6 +143,11 @@ export function commands(scene: Scene) {
       await scene.nextMessage(typed, 'got Small');
     });
 
+    test('a question that comes out empty fails the run, instead of waiting unseen', async () => {
+      const thread = await scene.mention(scene.alice, await asking({ question: '{{input.none ?? ""}}' }), 'go');
+      await scene.nextMessage(thread, 'something went wrong');
+    });
+
     test('with no answer the run leaves by timeout', async () => {
       const thread = await scene.mention(scene.alice, await asking({ question: 'Well?', timeoutSeconds: 0.3 }), 'go');
       await scene.expectTexts(thread, ['Well?', 'Nobody answered in time.']);
