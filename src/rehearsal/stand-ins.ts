@@ -122,6 +122,7 @@ export function standIns(step: StepRecord, ask: Ask, { reach, programs, images }
     secrets: {
       open: () => reach.openSecrets(programs),
       mask: reach.mask ?? ((value) => value),
+      maskUnfinished: (text) => text,
       put: unused,
       list: unused,
       remove: unused,

@@ -53,11 +53,16 @@ export function perform(
   let unsent: Preview | undefined;
   let previewTimer: NodeJS.Timeout | undefined;
 
+  function publish({ id, text }: Preview): void {
+    const preview = { id, text: services.secrets.maskUnfinished(text) };
+    bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview });
+  }
+
   function sendPreview(): void {
     const preview = unsent;
     unsent = undefined;
     previewTimer = preview && setTimeout(sendPreview, PREVIEW_EVERY_MS);
-    if (preview) bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview });
+    if (preview) publish(preview);
   }
 
   async function commit(commit: Commit): Promise<boolean> {
@@ -98,8 +103,7 @@ export function perform(
       }),
     isInDoubt: () => performance.now() - confirmedAt > SURE_FOR_MS,
     preview(preview) {
-      if (unsent && unsent.id !== preview.id)
-        bus.publish(RUN_PREVIEW, { run: { id: run.id, origin: run.origin }, preview: unsent });
+      if (unsent && unsent.id !== preview.id) publish(unsent);
       unsent = preview;
       if (!previewTimer) sendPreview();
     },

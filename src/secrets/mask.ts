@@ -64,8 +64,17 @@ function placesOf({ text: form, label }: Form, text: string): Place[] {
   return places;
 }
 
+/** Where the text's end could still grow into the form, or else the text's length. */
+function beginningOf({ text: form }: Form, text: string): number {
+  let start = text.indexOf(form.charAt(0), text.length - form.length);
+  while (start !== -1 && !form.startsWith(text.slice(start))) start = text.indexOf(form.charAt(0), start + 1);
+  return start === -1 ? text.length : start;
+}
+
 export interface Masking {
   mask: Mask;
+  /** For a text that is still being written: an end that may turn out to be a secret is held back. */
+  maskUnfinished(text: string): string;
   /** Where secrets stand in a text. */
   places(text: string): Place[];
 }
@@ -87,7 +96,13 @@ export function createMasking(secrets: [name: string, value: string][]): Masking
       );
     return mapText(value, hide) as T;
   };
-  return { mask, places: (text) => forms.flatMap((form) => placesOf(form, text)) };
+  const places = (text: string): Place[] => forms.flatMap((form) => placesOf(form, text));
+  const maskUnfinished = (text: string): string => {
+    const start = forms.reduce((first, form) => Math.min(first, beginningOf(form, text)), text.length);
+    const before = places(text).filter((place) => place.start < start);
+    return replacePlaces(text, [...before, { start, end: text.length, label: '' }]);
+  };
+  return { mask, maskUnfinished, places };
 }
 
 /** The same failure with its message masked, and without its cause, which may quote the request. */

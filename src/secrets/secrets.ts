@@ -29,6 +29,7 @@ export function createSecrets({ db, bus, cipher }: { db: Database; bus: Bus; cip
   return {
     open,
     mask: (value) => latest.mask(value),
+    maskUnfinished: (text) => latest.maskUnfinished(text),
 
     async put(name, value) {
       const row = { sealed: cipher.seal(`secret ${name}`, value), updatedAt: sql`now()` };

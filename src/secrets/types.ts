@@ -15,6 +15,7 @@ export interface Secrets {
   open(): Promise<Vault>;
   /** Masks by the secrets last loaded, for callers that cannot wait. */
   mask: Mask;
+  maskUnfinished: Masking['maskUnfinished'];
   /** Throws unless this process has the key that the database's secrets are encrypted with. */
   checkKey(): Promise<void>;
 }

@@ -41,3 +41,20 @@ test('an excerpt is masked before it is cut', () => {
     'tok-',
   );
 });
+
+test('a text that is still being written only ever shows a beginning of its masked whole', () => {
+  const { mask, maskUnfinished } = createMasking([
+    ['LONG', 'sk-abcdefs'],
+    ['SHORT', 'ab'],
+  ]);
+  const pieces = fc.array(fc.constantFrom('sk-abcdefs', 'sk-abc', 'k', 'ab', 'c', ' ', 'é'), { maxLength: 8 });
+  const property = fc.property(pieces, (list) => {
+    const text = `${list.join('')}.`;
+    for (let length = 0; length < text.length; length++) {
+      const shown = maskUnfinished(text.slice(0, length));
+      expect(mask(text).slice(0, shown.length)).toBe(shown);
+    }
+    expect(maskUnfinished(text)).toBe(mask(text));
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
