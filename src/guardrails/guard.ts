@@ -1,13 +1,14 @@
 import type { Outcome, Step } from '../engine/step.ts';
 import type { ChatContext } from '../engine/types.ts';
 import { LIMITS } from '../limits.ts';
+import { WITHHELD } from '../memory/history.ts';
 import type { GuardrailsConfig } from '../nodes/guardrails.ts';
 import { StepError } from '../support/errors.ts';
 import { type Json, type JsonObject, toText } from '../support/json.ts';
 import { amendMessages, type Verdict } from './amend.ts';
 import { judge } from './judge.ts';
 import { type Scan, scan } from './scan.ts';
-import { type Finding, isModelCheck, type TextCheck } from './schema.ts';
+import { type Check, type Finding, isModelCheck, type TextCheck } from './schema.ts';
 
 function reasonOf(findings: Finding[]): string {
   const names = findings.map(({ check, kind }) =>
@@ -16,12 +17,22 @@ function reasonOf(findings: Finding[]): string {
   return `Blocked by a guardrail: ${[...new Set(names)].join(', ')}.`;
 }
 
-/** Other people's earlier messages go to the model with this one. They cannot fail it, so they are always redacted. */
-async function redactEarlier(step: Step, search: (value: Json) => Promise<Scan>): Promise<JsonObject> {
+/** Models come last and see only the redacted text, so what was to be kept from them never reaches one. */
+async function askModels(step: Step, checks: Check[], name: string, text: string): Promise<Finding[]> {
+  const asked = text.trim() ? checks.filter(isModelCheck) : [];
+  const verdicts = await step.parallel(asked, asked.length || 1, (check, index, lane) =>
+    lane.child({ name: `${name}:${index}`, kind: 'check', type: check.type }, (child) => judge(check, text, child)),
+  );
+  return verdicts.flat();
+}
+
+/** Earlier messages that came with this one go to the model too. They cannot fail it, so they are redacted or withheld. */
+async function checkEarlier(step: Step, checks: Check[], search: (value: Json) => Promise<Scan>): Promise<JsonObject> {
   const chat = step.scope('chat') as ChatContext | null;
-  if (!chat?.earlier) return {};
-  const { findings, redacted } = await search(chat.earlier);
-  return findings.length > 0 ? { chat: { ...chat, earlier: redacted } } : {};
+  if (!chat?.earlier || chat.earlier === WITHHELD) return {};
+  const redacted = toText((await search(chat.earlier)).redacted);
+  const earlier = (await askModels(step, checks, 'earlier', redacted)).length > 0 ? WITHHELD : redacted;
+  return earlier === chat.earlier ? {} : { chat: { ...chat, earlier } };
 }
 
 export async function guard({ text: template, checks, action }: GuardrailsConfig, step: Step): Promise<Outcome> {
@@ -46,15 +57,13 @@ export async function guard({ text: template, checks, action }: GuardrailsConfig
     step.setInput({ text: redacted });
     if (action === 'block' && findings.length > 0) return await block(findings, 'found');
 
-    // Models come last and see only the redacted text, so what was to be kept from them never reaches one.
-    const text = toText(redacted);
-    const asked = text.trim() ? checks.filter(isModelCheck) : [];
-    const verdicts = await step.parallel(asked, asked.length || 1, (check, index, lane) =>
-      lane.child({ name: `check:${index}`, kind: 'check', type: check.type }, (child) => judge(check, text, child)),
-    );
-    if (verdicts.flat().length > 0) return await block([...findings, ...verdicts.flat()], 'flagged');
+    const verdicts = await askModels(step, checks, 'check', toText(redacted));
+    if (verdicts.length > 0) return await block([...findings, ...verdicts], 'flagged');
 
-    const variables = { ...(await redactEarlier(step, search)), ...(findings.length > 0 && (await amend('redacted'))) };
+    const variables = {
+      ...(await checkEarlier(step, checks, search)),
+      ...(findings.length > 0 && (await amend('redacted'))),
+    };
     return action === 'block'
       ? { port: 'pass', output: { passed: true, findings }, keepsLastOutput: true, variables }
       : { port: 'pass', output: { passed: true, findings, text: redacted }, lastOutput: redacted, variables };

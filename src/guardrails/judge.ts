@@ -36,7 +36,9 @@ async function moderate(
   text: string,
   step: Step,
 ): Promise<string[]> {
-  const verdict = await step.effect(({ signal }) => step.services.models.moderate({ model, text, signal }));
+  const verdict = await step.effect(({ signal }) => step.services.models.moderate({ model, text, signal }), {
+    mode: 'harmless',
+  });
   const known = Object.keys(verdict.scores);
   const covers = (wanted: string, name: string): boolean => name === wanted || name.startsWith(`${wanted}/`);
   // A misspelt category would match nothing, and so let everything pass.
