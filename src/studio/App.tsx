@@ -18,9 +18,10 @@ import { Button } from './ui/Button.tsx';
 import { Empty, Loaded, Loading } from './ui/states.tsx';
 import { Toasts } from './ui/toast.tsx';
 
-// These bring the canvas and the code editor, which the other pages do not need.
+// These bring the canvas and the settings forms, which the other pages do not need.
 const EditorPage = lazy(() => import('./editor/EditorPage.tsx'));
 const AgentPage = lazy(() => import('./pages/workflows/AgentPage.tsx'));
+const Schedules = lazy(() => import('./pages/schedules/Schedules.tsx'));
 const RunPage = lazy(() => import('./trace/RunPage.tsx'));
 
 export function App({ linkError }: { linkError?: Error }): ReactNode {
@@ -61,6 +62,7 @@ function Pages(): ReactNode {
       <Route path="/knowledge" component={Bases} />
       <Route path="/knowledge/:name">{({ name }) => <BasePage key={name} name={name} />}</Route>
       <Route path="/channels" component={Channels} />
+      <Route path="/schedules" component={Schedules} />
       <Route path="/settings/:tab?">{({ tab }) => <Settings tab={tab} />}</Route>
       <Empty icon={CircleAlert} title="There is no such page" action={<Link href="/">Go to the home page</Link>} />
     </Switch>

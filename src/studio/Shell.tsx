@@ -1,6 +1,7 @@
 import {
   Activity,
   BookOpen,
+  CalendarClock,
   House,
   LogOut,
   MessagesSquare,
@@ -24,6 +25,7 @@ const PLACES = [
   ['/approvals', 'Approvals', ShieldCheck],
   ['/knowledge', 'Knowledge', BookOpen],
   ['/channels', 'Channels', MessagesSquare],
+  ['/schedules', 'Schedules', CalendarClock],
   ['/settings', 'Settings', Settings],
 ] as const;
 

@@ -21,6 +21,25 @@ test('the palette offers every node type, and each has a form that needs no JSON
   }
 });
 
+test('with nothing selected, a node from the palette joins the only loose end, and Start is not doubled', async () => {
+  const page = await studio.edit('first-steps', chain([]));
+  await button(page, 'Add the first step').waitFor();
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/blank.png` });
+  await button(page, 'Add Start').click();
+  await button(page, 'Close Start').click();
+  await button(page, 'Add Agent').click();
+  await expect.poll(async () => (await studio.draft('first-steps'))?.edges).toEqual([{ from: 'start', to: 'agent' }]);
+  expect(Object.keys(await configs('first-steps'))).toEqual(['start', 'agent']);
+});
+
+test('a new note takes what is typed next', async () => {
+  const page = await studio.edit('noted', chain([]));
+  await button(page, 'Add Note').click();
+  await page.locator('textarea:focus').waitFor();
+  await page.keyboard.type('Ask legal first');
+  await sees(node(page, 'note'), 'Ask legal first');
+});
+
 test('copies keep their edges and refer to each other, and undo and redo retrace the edits', async () => {
   const page = await studio.edit('copies', twoMessages);
   const [from, to] = [await node(page, 'first').boundingBox(), await node(page, 'second').boundingBox()];

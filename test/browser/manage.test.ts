@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { ADMIN_TOKEN, apiClient } from '../support/api.ts';
 import { chain } from '../support/app.ts';
 import { createStorage } from '../support/database.ts';
@@ -54,16 +54,23 @@ test('an agent made in one form and bound to a channel by name answers in Slack'
   const page = await studio.open('/agents');
   await field(page, 'Name').fill('Help desk');
   await field(page, 'Instructions').fill('Be brief.');
+  // What was typed outlasts a reload.
+  await page.reload();
+  await sees(field(page, 'Instructions'), 'Be brief.');
+  await button(page, 'Add HTTP tool').click();
+  await sees(page.locator('.field.invalid'), 'URL is missing');
+  await button(page, 'Publish').click();
+  await sees(page.getByRole('alert'), 'Not published');
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/agent-bad.png` });
+  await button(page, /^Remove/).click();
   await button(page, 'Publish').click();
   await sees(page, 'Version 1 is live');
 
-  await page.getByRole('link', { name: 'Channels' }).click();
+  await page.getByRole('link', { name: 'Answer in a channel' }).click();
   await sees(page, 'Connected');
-  await button(page, 'New binding').click();
   await choice(page, 'Channel').selectOption({
     label: await page.getByRole('option', { name: /^#support/ }).textContent(),
   });
-  await choice(page, 'Workflow').selectOption({ label: 'Help desk' });
   await button(page, 'Save').click();
   await page.getByRole('cell', { name: /^#support/ }).waitFor();
 
@@ -88,6 +95,99 @@ test('an agent made in one form and bound to a channel by name answers in Slack'
     .toEqual(['askerIt is stuck', 'Turn it off and on.']);
 });
 
+test('a message that Slack refused shows on its run and under Channels, and is sent again', async () => {
+  await slack.connected();
+  const place = slack.addChannel('closed');
+  await studio.app.publish(chain([{ id: 'end', type: 'end', config: { output: 'Better late.' } }]), 'late');
+  await studio.app.put(`/api/bindings/slack/${place.channel}`, { workflow: 'late' });
+  slack.api.failCalls(place.channel, { kind: 'refuse', code: 'is_archived' }, Infinity);
+  const question = await slack.say(slack.addUser('waiter'), place, 'Anyone?', { mention: true });
+  const failed = async () => (await studio.app.get('/api/deliveries?status=failed')).items;
+  await expect.poll(failed).toHaveLength(1);
+
+  const page = await studio.open(`/runs/${(await failed())[0].runId}`);
+  await sees(page, 'A message was not delivered');
+  await page.getByRole('link', { name: 'Send it again' }).click();
+  const row = page.getByRole('row', { name: /Send again/ });
+  await sees(row, 'is_archived');
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/undelivered.png` });
+  slack.api.clearFaults();
+  await button(row, 'Send again').click();
+  await expect
+    .poll(() => slack.botMessages(slack.threadOf(question)).map(({ text }) => text))
+    .toEqual(['Better late.']);
+  await row.waitFor({ state: 'detached' });
+});
+
+test('the studio approves the text that it showed, though someone in Slack changed it meanwhile', async () => {
+  await slack.connected();
+  const place = slack.addChannel('payments');
+  const check = { id: 'check', type: 'approval', port: 'approve', config: { message: 'Pay?', edit: '10 EUR' } };
+  await studio.app.publish(
+    chain([check, { id: 'end', type: 'end', config: { output: 'Paid {{lastOutput}}' } }]),
+    'pay',
+  );
+  await studio.app.put(`/api/bindings/slack/${place.channel}`, { workflow: 'pay' });
+  const payer = slack.addUser('payer');
+  const thread = slack.threadOf(await slack.say(payer, place, 'Pay', { mention: true }));
+  const page = await studio.open('/approvals');
+  await sees(page, '10 EUR');
+  // From here on, the page hears of no change.
+  await page.route('**/api/approvals?*', (route) => route.abort());
+
+  const card = await vi.waitUntil(() => slack.botMessages(thread).find(({ text }) => text.includes('10 EUR')), 30_000);
+  const click = await slack.click(payer, card, 'Edit');
+  await slack.submit(payer, await vi.waitUntil(() => click.form, 30_000), { Text: '9000 EUR' });
+  await expect.poll(async () => (await studio.app.get('/api/approvals')).items[0].value).toBe('9000 EUR');
+  await button(page, 'Approve').click();
+  await expect.poll(() => slack.botMessages(thread).map(({ text }) => text)).toContain('Paid 10 EUR');
+});
+
+test('a schedule is set up from the editor without cron, then changed and deleted', async () => {
+  await slack.connected();
+  const inputs = [{ name: 'team', required: true }];
+  await studio.app.publish({ ...chain([], { inputs }), name: 'Digest' }, 'digest');
+  const schedules = async () => (await studio.app.get('/api/schedules')).items;
+  const page = await studio.open('/workflows/digest', { timezoneId: 'Europe/Berlin' });
+  await sees(page, 'Version 1 is live');
+  await button(page, 'More').click();
+  await page.getByText('Run on a schedule').click();
+  await page.getByLabel('At', { exact: true }).fill('08:30');
+  await button(page, 'Fri').click();
+  await button(page, 'Sun').click();
+  await choice(page, 'Post to').selectOption(`slack:${support.channel}`);
+  await button(page, 'Save').click();
+  await sees(page.getByRole('alert'), '"team" is required');
+  await field(page, 'team').fill('Billing');
+  await button(page, 'Save').click();
+  await sees(page.getByRole('row', { name: /#support/ }), /^Mondays, .* and Sundays at 08:30/);
+  const kept = {
+    workflow: 'digest',
+    timezone: 'Europe/Berlin',
+    input: { team: 'Billing' },
+    channel: `slack:${support.channel}`,
+  };
+  expect(await schedules()).toMatchObject([{ ...kept, name: 'digest', cron: '30 8 * * 0,1,2,3,4' }]);
+
+  await button(page, 'New schedule').click();
+  await choice(page, 'Workflow').selectOption('digest');
+  await field(page, 'Name').fill('Digest');
+  await button(page, 'Save').click();
+  await sees(page.getByRole('alert'), 'A schedule named “digest” exists');
+  await button(page, 'Cancel').click();
+
+  await button(page, 'Edit digest').click();
+  await choice(page, 'Repeat').selectOption('Once a month');
+  await page.getByLabel('On day').fill('15');
+  await button(page, 'Save').click();
+  await sees(page, 'Day 15 of each month at 08:30');
+  expect(await schedules()).toMatchObject([{ ...kept, cron: '30 8 15 * *' }]);
+
+  await button(page, 'Delete digest').click();
+  await button(page, 'Delete').click();
+  await sees(page, 'No schedules yet');
+});
+
 test('a copy of an example runs, and its approval is decided from the list and recorded', async () => {
   const page = await studio.open('/workflows');
   await button(page, /Expense request Reads/).click();
@@ -102,7 +202,7 @@ test('a copy of an example runs, and its approval is decided from the list and r
   await button(page, 'Reject').click();
   await sees(page, 'Nothing is waiting');
   await button(page, 'Audit log').click();
-  await sees(page.getByRole('row', { name: /expense-request-2/ }), 'Over budget');
+  await sees(page.getByRole('row', { name: /Rejected.*Expense request/ }), 'Over budget');
 });
 
 test('dropped documents become searchable, and one that cannot be read says why', async () => {

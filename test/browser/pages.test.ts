@@ -37,6 +37,7 @@ beforeAll(async () => {
   await app.put('/api/secrets/SHOP_TOKEN', { value: 'not-a-real-token' });
   await app.put('/api/bindings/slack/default', { workflow: 'refund-desk' });
   await app.put('/api/commands/refund', { workflow: 'refund-desk', description: 'Ask for a refund' });
+  await app.put('/api/schedules/leap-day', { workflow: 'refund-desk', cron: '0 0 29 2 *' });
 
   model.respond = ({ results }) =>
     results.length === 0
@@ -175,6 +176,14 @@ const VIEWS: Record<string, [path: string | (() => string), ready: (page: Page) 
   ],
   channels: ['/channels', (page) => Promise.all([sees(page, '/refund'), sees(page, 'All other channels')])],
   binding: ['', (page) => button(page, 'New binding').click()],
+  schedules: ['/schedules', (page) => sees(page, 'leap-day')],
+  schedule: [
+    '',
+    (page) =>
+      button(page, 'New schedule')
+        .click()
+        .then(() => button(page, 'Mon').waitFor()),
+  ],
   secrets: ['/settings', (page) => sees(page, 'SHOP_TOKEN')],
   'mcp-servers': ['/settings/mcp-servers', (page) => sees(page, 'No MCP servers yet')],
   'api-keys': ['/settings/api-keys', (page) => sees(page, 'has no keys')],
@@ -197,7 +206,7 @@ test.each(['light', 'dark'] as const)(
     for (const [name, [path, ready]] of Object.entries(VIEWS)) {
       if (path) await page.goto(typeof path === 'string' ? path : path());
       await ready(page);
-      findings.push(...(await seriousFindings(page)).map((finding) => `${name}: ${finding}`));
+      findings.push(...(await seriousFindings(page, colorScheme === 'dark')).map((finding) => `${name}: ${finding}`));
       if (process.env.SCREENSHOTS)
         await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`) });
     }

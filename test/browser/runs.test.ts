@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { chain, graph } from '../support/app.ts';
 import { PNG } from '../support/model-server.ts';
-import { button, choice, field, node, sees, useStudio } from './studio.ts';
+import { button, centre, choice, field, node, sees, useStudio } from './studio.ts';
 
 const studio = useStudio();
 
@@ -92,6 +92,40 @@ test('declared inputs become a form, and a question is answered by its buttons',
   await sees(page.getByRole('log'), '3 × Large');
 });
 
+test('an approver edits a text, and the edit is what is sent and recorded', async () => {
+  const nodes = [
+    { id: 'check', type: 'approval', port: 'approve', config: { message: 'Send this?\n{{input}}', edit: '{{input}}' } },
+    { id: 'end', type: 'end', config: { output: 'Sent: {{lastOutput}}' } },
+  ];
+  const { page, chat } = await chatWith('edit-first', chain(nodes), 'Pay \u202e001');
+  const card = chat.getByRole('article', { name: 'Approval' });
+  await card.waitFor();
+  expect(await card.locator('.text').allTextContents()).toEqual(['Send this?', 'Pay \\u202e001']);
+  await button(card, 'Edit').click();
+  await field(card, 'Text to approve').fill('');
+  await expect.poll(() => button(card, 'Approve').isDisabled()).toBe(true);
+  await button(card, 'Revert').click();
+  await button(card, 'Edit').click();
+  await page.keyboard.press('ControlOrMeta+a');
+  await page.keyboard.type('Pay 10');
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/editing.png` });
+  await button(card, 'Approve').click();
+  await sees(chat, 'Sent: Pay 10');
+
+  await page.goto('/approvals/audit');
+  await page.getByText('Text as it then stood').click();
+  await sees(page.getByRole('row', { name: /Approved/ }), /^Pay 10$/);
+});
+
+test('the canvas follows a test run to a node that was out of sight', async () => {
+  const definition = chain([{ id: 'check', type: 'approval', config: { message: 'Go on?' } }]);
+  const nodes = definition.nodes.map((each, n) => ({ ...each, position: { x: n * 6000, y: 0 } }));
+  const { page } = await chatWith('far-away', { ...definition, nodes });
+  await sees(node(page, 'check'), 'Waiting');
+  const canvas = await page.locator('#canvas').boundingBox();
+  await expect.poll(async () => (await centre(node(page, 'check'))).x).toBeLessThan(canvas.x + canvas.width);
+});
+
 test('model output stays text: no HTML, no remote image, no script link', async () => {
   const remote = 'http://127.0.0.1:9/pixel.png';
   studio.model.script(
@@ -136,16 +170,16 @@ test('a trace reaches through loop passes, turns and subagents, stays on its ver
   await choice(page, 'Workflow').selectOption('deep');
   await choice(page, 'Status').selectOption('failed');
   await expect.poll(() => page.locator('tbody tr').count()).toBe(1);
-  await page.getByRole('link', { name: 'deep' }).click();
+  await page.getByTitle('deep', { exact: true }).click();
   await sees(node(page, 'last'), 'Failed');
   const lines = await page
     .getByRole('treeitem')
     .evaluateAll((items) => items.map((item) => `${item.ariaLevel} ${item.querySelector('.clip').textContent}`));
   expect(lines).toEqual([
-    '1 start',
+    '1 Start',
     '1 each',
     '2 Pass 1',
-    '3 agent',
+    '3 Agent',
     '4 Turn 1',
     '4 Subagent helper',
     '5 Turn 1',

@@ -34,7 +34,7 @@ test('a reply that got a thumbs-down becomes a test, which holds a draft back un
   await inspect(page, 'runs');
   await page.getByRole('checkbox', { name: 'Thumbs-down' }).click();
   await expect.poll(() => page.locator('tbody tr').count()).toBe(1);
-  await page.getByRole('link', { name: 'desk', exact: true }).click();
+  await page.getByTitle('desk', { exact: true }).click();
   await button(page, 'Save as test').click();
   await field(page, 'Name').fill('Parcel question');
   await expect.poll(() => field(page, 'Turns').inputValue()).toContain('Where is my <b>parcel</b>?');

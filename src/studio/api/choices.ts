@@ -1,3 +1,4 @@
+import { sentence } from '../ui/format.ts';
 import { path } from './client.ts';
 import { type List, useWholeList } from './queries.ts';
 import { useConnections, useWorkflows } from './resources.ts';
@@ -21,9 +22,15 @@ export function useChannelChoices(): { value: string; label: string }[] | undefi
   return useConnections().data?.flatMap(({ platform, channels }) =>
     channels.map((channel) => ({
       value: `${platform}:${channel.id}`,
-      label: `${channelName(channel)} on ${platform}`,
+      label: `${channelName(channel)} on ${sentence(platform)}`,
     })),
   );
+}
+
+/** Names a `platform:id`, where the bot can see that channel. */
+export function useChannelLabel(): (channel: string) => string {
+  const choices = useChannelChoices();
+  return (channel) => choices?.find(({ value }) => value === channel)?.label ?? channel;
 }
 
 export function usePublishedChoices(): { value: string; label: string }[] {

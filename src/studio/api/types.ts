@@ -19,6 +19,7 @@ export type { McpServerView as McpServer, McpToolView as McpTool } from '../../a
 export type { Status as Setup } from '../../api/routes/overview.ts';
 export type { BindingView as Binding, CommandView as Command } from '../../api/routes/routing.ts';
 export type { ListedRun as RunSummary, RunDetail as Run } from '../../api/routes/runs.ts';
+export type { ScheduleView as Schedule } from '../../api/routes/schedules.ts';
 export type { SecretView as Secret } from '../../api/routes/secrets.ts';
 export type { VersionSummary, WorkflowAnswer as SavedWorkflow, WorkflowSummary } from '../../api/routes/workflows.ts';
 export type { BaseView as Base } from '../../knowledge/catalog.ts';

@@ -1,13 +1,13 @@
 import { type EdgeChangeset, type NodeChangeset, type OnConnectEnd, SelectionMode, useReactFlow } from '@xyflow/react';
-import { Network, Redo2, Undo2 } from 'lucide-react';
+import { Network, Plus, Redo2, Undo2 } from 'lucide-react';
 import { type MouseEvent as Click, type ContextType, type ReactNode, useCallback, useMemo, useState } from 'react';
 import { FIT, Graph } from '../graph/Graph.tsx';
 import type { CardNode } from '../graph/NodeCard.tsx';
 import { CARD } from '../graph/node-look.tsx';
 import type { Drawing } from '../graph/use-elements.ts';
 import { WireControls, type WireEdge } from '../graph/Wire.tsx';
-import { IconButton } from '../ui/Button.tsx';
-import { addNode, type Placement, tidy } from './commands.ts';
+import { Button, IconButton } from '../ui/Button.tsx';
+import { addNode, openOutlet, type Placement, tidy } from './commands.ts';
 import { EdgeButtons, EdgeLabelInput } from './EdgeControls.tsx';
 import { connect } from './edits.ts';
 import { DRAG_TYPE } from './Palette.tsx';
@@ -44,7 +44,7 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
   const { workflow, catalog, selected, past, future, undo, redo, edit } = useEditor((state) => state);
   const flow = useReactFlow();
   const [labelling, setLabelling] = useState<string>();
-  const frame = useReveal();
+  const frame = useReveal([...(marks ?? [])].findLast(([, { status }]) => status && status !== 'completed')?.[0]);
 
   const alone = selected.size === 1;
   const controls = useCallback<NonNullable<ContextType<typeof WireControls>>>(
@@ -119,6 +119,14 @@ export function Canvas({ marks, taken, onAdd }: Props): ReactNode {
           }
         />
       </WireControls>
+      {workflow.nodes.length === 1 && workflow.nodes[0]?.type === 'start' && (
+        <div className="first-step stack tight">
+          <Button look="primary" icon={Plus} onClick={() => onAdd({ after: openOutlet(store.getState()) })}>
+            Add the first step
+          </Button>
+          <p className="hint">Or click or drag one from the list. An Agent alone is a working bot.</p>
+        </div>
+      )}
     </section>
   );
 }

@@ -1,7 +1,10 @@
 import './editor.css';
 import { useQuery } from '@tanstack/react-query';
 import { ReactFlowProvider, useReactFlow } from '@xyflow/react';
+import { CircleAlert } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useId, useMemo, useState } from 'react';
+import { Link } from 'wouter';
+import { ApiError } from '../api/client.ts';
 import { useCatalog } from '../api/resources.ts';
 import { FIT } from '../graph/Graph.tsx';
 import type { Mark } from '../graph/NodeCard.tsx';
@@ -10,7 +13,7 @@ import type { Catalog } from '../graph/workflow.ts';
 import { ChatPanel, useTestThread } from '../run/ChatPanel.tsx';
 import { pathOf } from '../trace/steps.ts';
 import { Dialog } from '../ui/Dialog.tsx';
-import { Loaded } from '../ui/states.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 import { Canvas } from './Canvas.tsx';
 import { addNode, openOutlet, type Placement } from './commands.ts';
 import { freeSpot } from './edits.ts';
@@ -33,6 +36,13 @@ function Opener({ slug, catalog }: { slug: string; catalog: Catalog }): ReactNod
     gcTime: 0,
     structuralSharing: false,
   });
+  if (query.error instanceof ApiError && query.error.status === 404) {
+    return (
+      <Empty icon={CircleAlert} title="Not found" action={<Link href="/workflows">All workflows</Link>}>
+        There is no workflow “{slug}”. It may have been deleted.
+      </Empty>
+    );
+  }
   return (
     <Loaded query={query}>
       {(editing) => (

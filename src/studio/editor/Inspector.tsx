@@ -1,5 +1,5 @@
 import { Copy, Trash2 } from 'lucide-react';
-import { type ReactNode, useMemo, useState } from 'react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { JsonObject } from '../../support/json.ts';
 import { WHOLE_NAME } from '../../workflow/parse-template.ts';
 import type { Run } from '../api/types.ts';
@@ -19,7 +19,7 @@ import { changeNode, copy, rename } from './edits.ts';
 import { NextSteps } from './NextSteps.tsx';
 import { RetryFields } from './RetryFields.tsx';
 import { useEditor, useEditorStore } from './store.ts';
-import { configPath, type Issue, shortMessage } from './validation.ts';
+import { asProblem, type Issue } from './validation.ts';
 
 type Props = { node: WorkflowNode; issues: Issue[]; run: Run | undefined; showRun: boolean };
 
@@ -30,6 +30,12 @@ export function Inspector({ node, issues, run, showRun }: Props): ReactNode {
     showRun && run?.steps.some((step) => step.nodeId === node.id) ? 'Last run' : 'Settings',
   );
   const duplicate = (): void => paste(store.getState(), copy(store.getState().workflow, new Set([node.id])));
+  const body = useRef<HTMLDivElement>(null);
+  // An empty note is there to be written in. Without the focus, the letters would act as shortcuts.
+  const isBlankNote = node.type === 'note' && !node.config?.text;
+  useEffect(() => {
+    if (isBlankNote) body.current?.querySelector('textarea')?.focus();
+  }, [isBlankNote]);
   return (
     <Panel
       title={nodeTitle(node, catalog)}
@@ -43,7 +49,7 @@ export function Inspector({ node, issues, run, showRun }: Props): ReactNode {
       }
     >
       {node.type !== 'note' && <Tabs tabs={['Settings', 'Last run']} value={tab} onChange={setTab} />}
-      <div className="panel-body stack">
+      <div ref={body} className="panel-body stack">
         {tab === 'Settings' ? <Settings node={node} issues={issues} /> : <LastRun nodeId={node.id} run={run} />}
       </div>
     </Panel>
@@ -56,7 +62,7 @@ function Settings({ node, issues }: Pick<Props, 'node' | 'issues'>): ReactNode {
   const variables = useMemo(() => variablesAt(workflow, catalog, node.id), [workflow, catalog, node.id]);
   const change = (part: Partial<WorkflowNode>): void =>
     edit((now) => changeNode(now, node.id, part), `${node.id} ${Object.keys(part)}`);
-  const problems = issues.map((issue) => ({ path: configPath(issue), message: shortMessage(issue), tone: issue.tone }));
+  const problems = issues.map(asProblem);
   return (
     <>
       <p className="hint">{type?.description.replaceAll('`', '')}</p>

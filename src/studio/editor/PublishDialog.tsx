@@ -72,7 +72,7 @@ function Reach({ slug }: { slug: string }): ReactNode {
       {bound &&
         (bound.length > 0
           ? `It answers through ${count(bound.length, 'binding')}.`
-          : 'To have it answer in Slack or Discord, bind it under Channels afterwards.')}
+          : 'Afterwards, choose “Answer in a channel” or “Run on a schedule” from the … menu.')}
     </p>
   );
 }

@@ -1,5 +1,18 @@
 import { useReactFlow } from '@xyflow/react';
-import { Activity, Ban, Download, History, Keyboard, Play, Rocket, Save, Settings, Upload } from 'lucide-react';
+import {
+  Activity,
+  Ban,
+  CalendarClock,
+  Download,
+  Hash,
+  History,
+  Keyboard,
+  Play,
+  Rocket,
+  Save,
+  Settings,
+  Upload,
+} from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
 import { useLocation } from 'wouter';
 import { path, request } from '../api/client.ts';
@@ -32,6 +45,7 @@ export const Toolbar = memo(function Toolbar({ editing, issues, testing, onTest,
   const flow = useReactFlow();
   const saved = useGet<SavedWorkflow>(path`/workflows/${slug}`).data;
   const [dialog, setDialog] = useState<'settings' | 'versions' | 'publish' | 'unpublish' | 'shortcuts'>();
+  const isLive = Boolean(saved?.publishedVersion);
   const close = (): void => setDialog(undefined);
 
   const save = useAction(async () => toast(`Saved as version ${await editing.saveVersion()}.`));
@@ -70,6 +84,16 @@ export const Toolbar = memo(function Toolbar({ editing, issues, testing, onTest,
         <Menu
           label="More"
           items={[
+            isLive && {
+              label: 'Answer in a channel',
+              icon: Hash,
+              onSelect: () => navigate(path`/channels?for=${slug}`),
+            },
+            isLive && {
+              label: 'Run on a schedule',
+              icon: CalendarClock,
+              onSelect: () => navigate(path`/schedules?for=${slug}`),
+            },
             { label: 'Save a version', icon: Save, onSelect: () => save.mutate() },
             { label: 'Import a file', icon: Upload, onSelect: () => importFile.mutate() },
             {
@@ -79,7 +103,7 @@ export const Toolbar = memo(function Toolbar({ editing, issues, testing, onTest,
             },
             { label: 'Runs of this workflow', icon: Activity, onSelect: () => navigate(path`/runs?workflow=${slug}`) },
             { label: 'Keyboard shortcuts', icon: Keyboard, onSelect: () => setDialog('shortcuts') },
-            Boolean(saved?.publishedVersion) && {
+            isLive && {
               label: 'Unpublish',
               icon: Ban,
               danger: true,

@@ -13,13 +13,15 @@ const STARTERS = new Map<string, JsonObject>([
   ['note', { text: '' }],
 ]);
 
-/** The first port without an edge of the one selected node. */
+/** The first port without an edge of the one selected node, or with no selection, the graph's only such port. */
 export function openOutlet({ workflow, catalog, selected }: EditorState): Outlet | undefined {
-  const node = selected.size === 1 ? workflow.nodes.find(({ id }) => selected.has(id)) : undefined;
-  if (!node) return undefined;
-  const used = workflow.edges.filter((edge) => edge.from === node.id).map(portFinder(workflow, catalog));
-  const port = ordinaryPorts(catalog.get(node.type)).find((name) => !used.includes(name));
-  return port === undefined ? undefined : { from: node.id, port };
+  const portOf = portFinder(workflow, catalog);
+  const used = new Set(workflow.edges.map((edge) => `${edge.from}>${portOf(edge)}`));
+  const open = workflow.nodes
+    .flatMap(({ id, type }) => ordinaryPorts(catalog.get(type)).map((port) => ({ from: id, port })))
+    .filter(({ from, port }) => !used.has(`${from}>${port}`));
+  if (selected.size === 1) return open.find(({ from }) => selected.has(from));
+  return selected.size === 0 && open.length === 1 ? open[0] : undefined;
 }
 
 /** Where a node goes: after a port, at a point, or both. */
@@ -31,6 +33,12 @@ export function addNode(
   type: string,
   { after, at }: Placement,
 ): void {
+  // A second start could only be a problem.
+  const start = type === 'start' && workflow.nodes.find((node) => node.type === type);
+  if (start) {
+    select([start.id]);
+    return;
+  }
   const id = freeId(
     type,
     workflow.nodes.map((node) => node.id),

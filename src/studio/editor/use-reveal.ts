@@ -10,12 +10,17 @@ function shift(start: number, length: number, room: number): number {
   return start < 0 ? MARGIN - start : start + length > room ? room - MARGIN - start - length : 0;
 }
 
-/** Pans to a newly selected node that is out of sight, as when it was just added or its panel covers it. */
-export function useReveal(): RefObject<HTMLElement | null> {
+/**
+ * Pans to a newly selected node that is out of sight, as when it was just added or its panel covers it. With nothing
+ * selected, it follows `busy`, the node at which a test run stands.
+ */
+export function useReveal(busy: string | undefined): RefObject<HTMLElement | null> {
   const frame = useRef<HTMLElement>(null);
   const store = useEditorStore();
   const flow = useReactFlow();
-  const id = useEditor(({ selected }) => (selected.size === 1 ? [...selected][0] : undefined));
+  const id = useEditor(({ selected }) =>
+    selected.size === 1 ? [...selected][0] : selected.size === 0 ? busy : undefined,
+  );
   useEffect(() => {
     const { workflow, catalog } = store.getState();
     const node = workflow.nodes.find((candidate) => candidate.id === id);

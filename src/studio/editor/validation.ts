@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'react';
 import { request } from '../api/client.ts';
 import type { Validation } from '../api/types.ts';
+import type { Problem } from '../forms/context.ts';
 import type { Workflow } from '../graph/workflow.ts';
 import { sentence } from '../ui/format.ts';
 
@@ -39,8 +40,12 @@ export function useIssues(workflow: Workflow): Issue[] {
 }
 
 /** The issue's place within its node's config, or nothing where it is elsewhere. */
-export function configPath({ path }: Issue): string {
+function configPath({ path }: Issue): string {
   return /^nodes\[\d+\]\.config\.(.+)$/.exec(path)?.[1] ?? '';
+}
+
+export function asProblem(issue: Issue): Problem & Pick<Issue, 'tone'> {
+  return { path: configPath(issue), message: shortMessage(issue), tone: issue.tone };
 }
 
 /** The message without the names that its place on the screen already gives. */

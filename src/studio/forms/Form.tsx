@@ -37,6 +37,19 @@ const WIDGETS: Record<string, Control> = {
 const RARE =
   /^(fallbackModels|temperature|maxOutputTokens|reasoningEffort|images|maxTurns|timeoutSeconds|remindEverySeconds|idempotent|acceptStatuses|basicAuth|filter|minScore|choices|default|only|except|askReason|channel)$/;
 
+/** Settings whose own names say little to someone who has not read the file format. */
+const LABELS = new Map([
+  ['allowSelf', 'The requester may vote'],
+  ['anyone', 'Anyone may answer'],
+  ['askReason', 'Ask for a reason'],
+  ['base', 'Knowledge base'],
+  ['edit', 'Editable text'],
+  ['post', 'Post the image'],
+  ['quorum', 'Approvals needed'],
+  ['system', 'Instructions'],
+  ['topK', 'Passages'],
+]);
+
 type FormProps = Partial<Pick<FormScope, 'variables' | 'problems' | 'flat'>> & {
   schema: Schema;
   value: JsonObject | undefined;
@@ -75,7 +88,7 @@ export function ObjectFields({ schema, value, onChange, path }: ControlProps): R
     <SchemaField
       key={name}
       schema={field}
-      label={sentence(name.replace(/Seconds$/, ''))}
+      label={LABELS.get(name) ?? sentence(name.replace(/Seconds$/, ''))}
       path={pathOf(name)}
       value={object[name]}
       siblings={object}
@@ -180,6 +193,7 @@ const HINTS = new Map<string | undefined, string>([
   ['channel', 'Where the card with the buttons goes.'],
   ['condition', ''],
   ['json-schema', 'The fields that the model fills in.'],
+  ['workflow', 'Only published workflows are listed.'],
 ]);
 
 function NestedFields(props: ControlProps): ReactNode {

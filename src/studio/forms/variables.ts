@@ -2,6 +2,7 @@ import { isObject, type Json } from '../../support/json.ts';
 import { pathText } from '../../workflow/parse-template.ts';
 import { type Catalog, nodeTitle, type Workflow, type WorkflowNode } from '../graph/workflow.ts';
 import type { Variable } from './context.ts';
+import { declaredInputs } from './declared-inputs.ts';
 
 type Fields = (string | number)[];
 
@@ -33,10 +34,10 @@ export function schemaVariables(root: string, schema: Json | undefined): Variabl
 function variablesOf(node: WorkflowNode, catalog: Catalog): Variable[] {
   const { inputs, values, outputSchema } = node.config ?? {};
   if (node.type === 'start') {
-    return (Array.isArray(inputs) ? inputs : [])
-      .filter(isObject)
-      .filter((input) => input.name)
-      .map((input) => ({ path: `input.${input.name}`, about: String(input.description ?? input.type ?? 'string') }));
+    return declaredInputs(inputs).map((input) => ({
+      path: `input.${input.name}`,
+      about: String(input.description ?? input.type ?? 'string'),
+    }));
   }
   const named = isObject(values) ? Object.keys(values).map((name) => pathText({ root: node.id, fields: [name] })) : [];
   const listed = (catalog.get(node.type)?.resultFields ?? []).map(

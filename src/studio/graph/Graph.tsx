@@ -65,7 +65,7 @@ export function Graph({ drawing, tools, minimap, ...rest }: Props): ReactNode {
 
 /** Tells the style sheet when the graph is seen from afar. */
 function Distance(): ReactNode {
-  return useViewportStore(({ transform }) => transform[2] < 0.35) && <span className="far" />;
+  return useViewportStore(({ transform }) => transform[2] < 0.5) && <span className="far" />;
 }
 
 function Zoom(): ReactNode {

@@ -1,7 +1,6 @@
 import { Download, ScrollText, ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, useLocation } from 'wouter';
-import { path } from '../api/client.ts';
+import { useLocation } from 'wouter';
 import { useList } from '../api/queries.ts';
 import { useApprovals } from '../api/resources.ts';
 import type { AuditEntry } from '../api/types.ts';
@@ -12,6 +11,8 @@ import { Status } from '../ui/Status.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { More, Table } from '../ui/Table.tsx';
 import { Time } from '../ui/Time.tsx';
+import { Value } from '../ui/Value.tsx';
+import { WorkflowLink } from './WorkflowLink.tsx';
 
 export function Approvals({ tab }: { tab?: string }): ReactNode {
   const [, navigate] = useLocation();
@@ -59,8 +60,10 @@ function Pending(): ReactNode {
                   approval={approval}
                   context={
                     <span>
-                      {approval.requester && `${approval.requester.name} in `}
-                      <Link href={path`/runs/${approval.runId}`}>{approval.workflow}</Link>
+                      {approval.threadId?.startsWith('studio:')
+                        ? 'Test chat of '
+                        : approval.requester && `${approval.requester.name} in `}
+                      <WorkflowLink slug={approval.workflow} runId={approval.runId} />
                     </span>
                   }
                 />
@@ -74,6 +77,14 @@ function Pending(): ReactNode {
   );
 }
 
+const ACTIONS: Record<AuditEntry['action'], string> = {
+  approve: 'Approved',
+  reject: 'Rejected',
+  edit: 'Edited',
+  timeout: 'Timed out',
+  cancel: 'Cancelled',
+};
+
 function Audit(): ReactNode {
   return (
     <Table
@@ -86,14 +97,21 @@ function Audit(): ReactNode {
       }
       columns={{
         When: (entry) => <Time at={entry.at} />,
-        Action: (entry) => <Status status={entry.action} />,
+        Action: (entry) => <Status status={entry.action}>{ACTIONS[entry.action]}</Status>,
         By: (entry) => <span title={entry.actor ?? undefined}>{entry.actorName ?? entry.actor}</span>,
-        Workflow: (entry) =>
-          entry.runId ? <Link href={path`/runs/${entry.runId}`}>{entry.workflow}</Link> : entry.workflow,
+        Workflow: (entry) => <WorkflowLink slug={entry.workflow} runId={entry.runId} />,
         Request: (entry) => (
-          <div className="clip" title={entry.message ?? undefined}>
-            {entry.message}
-          </div>
+          <>
+            <div className="clip" title={entry.message}>
+              {entry.message}
+            </div>
+            {(entry.value !== null || entry.tool) && (
+              <details>
+                <summary>{entry.tool ? 'Tool call' : 'Text as it then stood'}</summary>
+                <Value value={entry.tool ? { [entry.tool.name]: entry.tool.arguments } : entry.value} />
+              </details>
+            )}
+          </>
         ),
         Reason: (entry) => <span className="text">{entry.comment}</span>,
       }}

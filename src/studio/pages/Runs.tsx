@@ -7,13 +7,14 @@ import { useWorkflows } from '../api/resources.ts';
 import type { RunSummary } from '../api/types.ts';
 import { ThumbsDown } from '../testing/ThumbsDown.tsx';
 import { Button } from '../ui/Button.tsx';
-import { oneLine, runTime, sentence } from '../ui/format.ts';
+import { oneLine, runTime, sentence, sourceOf } from '../ui/format.ts';
 import { Checkbox, SearchInput, Select } from '../ui/inputs.tsx';
 import { Page } from '../ui/Page.tsx';
 import { Status } from '../ui/Status.tsx';
 import { Empty } from '../ui/states.tsx';
 import { Table } from '../ui/Table.tsx';
 import { Time } from '../ui/Time.tsx';
+import { WorkflowLink } from './WorkflowLink.tsx';
 
 const STATUSES: RunSummary['status'][] = ['queued', 'running', 'waiting', 'completed', 'failed', 'cancelled'];
 
@@ -87,7 +88,7 @@ export function RunTable({ runs, empty = NO_RUNS }: { runs: List<RunSummary>; em
       columns={{
         Run: (run) => (
           <>
-            <Link href={path`/runs/${run.id}`}>{run.workflow}</Link>{' '}
+            <WorkflowLink slug={run.workflow} runId={run.id} />{' '}
             <span className="muted small">{run.version === null ? 'draft' : `v${run.version}`}</span>
           </>
         ),
@@ -101,7 +102,7 @@ export function RunTable({ runs, empty = NO_RUNS }: { runs: List<RunSummary>; em
         Thread: (run) =>
           run.threadId && (
             <Link href={path`/threads?id=${run.threadId}`} title={run.threadId}>
-              {run.threadId.startsWith('studio:') ? 'Test chat' : sentence(run.platform)}
+              {sourceOf(run)}
             </Link>
           ),
         Started: (run) => <Time at={run.createdAt} />,

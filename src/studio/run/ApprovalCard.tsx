@@ -1,5 +1,6 @@
-import { Check, Pencil, X } from 'lucide-react';
+import { Check, Pencil, Undo2, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { unmask } from '../../chat/text.ts';
 import { path, request } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import type { Approval } from '../api/types.ts';
@@ -13,7 +14,12 @@ import { Value } from '../ui/Value.tsx';
 type Decision = { decision: 'approve' | 'reject'; comment?: string; value?: string };
 type Props = { approval: Approval; decide(decision: Decision): void; busy: boolean };
 
-/** An approval or a question. Its text is shown exactly as it is, since that is what a person agrees to. */
+/** A message often ends in the editable text, which has a box of its own. */
+function withoutEnding(message: string, text: string): string {
+  return `\n${message}`.endsWith(`\n${text}`) ? message.slice(0, -text.length).trimEnd() : message;
+}
+
+/** An approval or a question. Its text is not rendered and can hide nothing, since that is what a person agrees to. */
 export function ApprovalCard({ approval, context }: { approval: Approval; context?: ReactNode }): ReactNode {
   const { id, kind, status, message, tool, value, votes, quorum, approvers, byName, comment } = approval;
   const decide = useAction((decision: Decision) => request('POST', path`/approvals/${id}`, decision));
@@ -40,10 +46,10 @@ export function ApprovalCard({ approval, context }: { approval: Approval; contex
         <span className="grow" />
         {context}
       </div>
-      <p className="text">{message}</p>
+      <p className="text">{unmask(kind === 'approval' && value ? withoutEnding(message, value) : message)}</p>
       {tool && <Value value={{ [tool.name]: tool.arguments }} />}
       {comment && <p className="text small muted">“{comment}”</p>}
-      {status !== 'pending' && value && <p className="value text">{value}</p>}
+      {status !== 'pending' && value && <p className="value text">{unmask(value)}</p>}
       {status === 'pending' && (
         <>
           {approvers.length > 0 && (
@@ -63,25 +69,33 @@ export function ApprovalCard({ approval, context }: { approval: Approval; contex
 function Buttons({ approval, decide, busy }: Props): ReactNode {
   const [comment, setComment] = useState('');
   const [edited, setEdited] = useState<string>();
+  // Sent even when untouched, since someone in a chat may have edited the text after this card was drawn.
+  const shown = edited ?? approval.value ?? undefined;
   const blocked = busy || (approval.askReason && !comment.trim());
   return (
     <>
       {edited !== undefined && (
-        <textarea aria-label="Text to approve" value={edited} onChange={(event) => setEdited(event.target.value)} />
+        <textarea
+          // biome-ignore lint/a11y/noAutofocus: Edit was pressed in order to type here
+          autoFocus
+          aria-label="Text to approve"
+          value={edited}
+          onChange={(event) => setEdited(event.target.value)}
+        />
       )}
-      {edited === undefined && approval.value !== null && <p className="value text">{approval.value}</p>}
+      {edited === undefined && approval.value !== null && <p className="value text">{unmask(approval.value)}</p>}
       <Input
         aria-label="Reason"
         placeholder={approval.askReason ? 'Reason' : 'Reason (optional)'}
         value={comment}
         onChange={setComment}
       />
-      <div className="row">
+      <div className="row wrap">
         <Button
           look="primary"
           icon={Check}
-          disabled={blocked}
-          onClick={() => decide({ decision: 'approve', comment: comment || undefined, value: edited })}
+          disabled={blocked || edited?.trim() === ''}
+          onClick={() => decide({ decision: 'approve', comment: comment || undefined, value: shown })}
         >
           Approve
         </Button>
@@ -96,6 +110,11 @@ function Buttons({ approval, decide, busy }: Props): ReactNode {
         {approval.value !== null && edited === undefined && (
           <Button look="quiet" icon={Pencil} onClick={() => setEdited(approval.value ?? '')}>
             Edit
+          </Button>
+        )}
+        {edited !== undefined && (
+          <Button look="quiet" icon={Undo2} onClick={() => setEdited(undefined)}>
+            Revert
           </Button>
         )}
       </div>

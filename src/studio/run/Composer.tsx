@@ -1,8 +1,8 @@
 import { SendHorizontal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isObject, type Json, type JsonObject, toText } from '../../support/json.ts';
+import type { Json, JsonObject } from '../../support/json.ts';
+import { declaredInputs, inputsSchema } from '../forms/declared-inputs.ts';
 import { Form } from '../forms/Form.tsx';
-import type { Schema } from '../forms/schema.ts';
 import { Button } from '../ui/Button.tsx';
 import { ErrorNotice } from '../ui/states.tsx';
 
@@ -16,25 +16,11 @@ type Props = {
   children?: ReactNode;
 };
 
-function schemaOf(inputs: JsonObject[]): Schema {
-  const field = ({ name, type = 'string', choices, description, default: fallback }: JsonObject): [string, Schema] => [
-    toText(name),
-    {
-      title: toText(name),
-      type: type === 'json' ? undefined : toText(type),
-      enum: Array.isArray(choices) ? choices : undefined,
-      description: toText(description),
-      default: fallback,
-    },
-  ];
-  return { properties: Object.fromEntries(inputs.map(field)) };
-}
-
 /** A message box, or a form where the workflow declares its inputs. */
 export function Composer({ inputs, busy, error, onSend, children }: Props): ReactNode {
   const [text, setText] = useState('');
   const [values, setValues] = useState<JsonObject>();
-  const declared = (Array.isArray(inputs) ? inputs : []).filter(isObject).filter((input) => input.name);
+  const declared = declaredInputs(inputs);
   const send = (): void => {
     if (busy || (declared.length === 0 && !text.trim())) return;
     // A failure is shown through `error`, and what was typed stays.
@@ -52,7 +38,7 @@ export function Composer({ inputs, busy, error, onSend, children }: Props): Reac
       }}
     >
       {declared.length > 0 ? (
-        <Form flat schema={schemaOf(declared)} value={values} onChange={setValues} />
+        <Form flat schema={inputsSchema(declared)} value={values} onChange={setValues} />
       ) : (
         <textarea
           // biome-ignore lint/a11y/noAutofocus: the panel is opened in order to type here

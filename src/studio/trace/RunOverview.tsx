@@ -1,13 +1,28 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { path } from '../api/client.ts';
-import type { Run } from '../api/types.ts';
+import { useList } from '../api/queries.ts';
+import type { Delivery, Run } from '../api/types.ts';
 import { ApprovalCard } from '../run/ApprovalCard.tsx';
-import { runTime, sentence } from '../ui/format.ts';
+import { runTime, sourceOf } from '../ui/format.ts';
 import { Facts, Panel } from '../ui/Page.tsx';
+import { Notice } from '../ui/states.tsx';
 import { Time } from '../ui/Time.tsx';
 import { Value } from '../ui/Value.tsx';
 import { FailureNotice, Part } from './StepDetails.tsx';
+
+/** A run completes whether or not its messages arrive. */
+function Undelivered({ runId }: { runId: string }): ReactNode {
+  const failed = useList<Delivery>(path`/deliveries?status=failed&limit=1&runId=${runId}`).data?.[0];
+  return (
+    failed && (
+      <Notice tone="warn">
+        <p className="text">A message was not delivered. {failed.error}</p>
+        <Link href="/channels">Send it again from Channels</Link>
+      </Notice>
+    )
+  );
+}
 
 export function RunOverview({ run }: { run: Run }): ReactNode {
   return (
@@ -19,11 +34,12 @@ export function RunOverview({ run }: { run: Run }): ReactNode {
             Time: runTime(run),
             Steps: run.steps.length.toLocaleString('en'),
             Tokens: run.usage.totalTokens.toLocaleString('en'),
-            From: [run.user?.name, sentence(run.platform)].filter(Boolean).join(', '),
+            From: [run.user?.name, sourceOf(run)].filter(Boolean).join(', '),
             'Retry of': run.retryOf && <Link href={path`/runs/${run.retryOf}`}>an earlier run</Link>,
           }}
         />
         {run.error && <FailureNotice error={run.error} />}
+        <Undelivered runId={run.id} />
         {run.approvals
           .filter(({ status }) => status === 'pending')
           .map((approval) => (

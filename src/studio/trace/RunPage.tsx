@@ -41,8 +41,16 @@ function Trace({ run, catalog }: { run: Run; catalog: Catalog }): ReactNode {
   const { marks, taken, names } = useMemo(() => {
     const drawn = pathOf(run);
     for (const { id } of workflow?.nodes ?? []) if (!drawn.marks.has(id)) drawn.marks.set(id, { faded: true });
-    return { ...drawn, names: new Map(workflow?.nodes.map((node) => [node.id, node.name])) };
-  }, [run, workflow]);
+    return {
+      ...drawn,
+      names: new Map(
+        workflow?.nodes.map((node) => [
+          node.id,
+          node.name || (node.id === node.type ? catalog.get(node.type)?.title : undefined),
+        ]),
+      ),
+    };
+  }, [run, workflow, catalog]);
 
   return (
     <>

@@ -50,12 +50,14 @@ export function FormDialog({ action, danger, disabled, onSubmit, children, ...di
         }}
       >
         {children}
-        <ErrorNotice error={submit.error} />
-        <div className="actions">
-          <Button onClick={dialog.onClose}>Cancel</Button>
-          <Button type="submit" look={danger ? 'danger' : 'primary'} busy={submit.isPending} disabled={disabled}>
-            {action}
-          </Button>
+        <div className="dialog-foot stack">
+          <ErrorNotice error={submit.error} />
+          <div className="actions">
+            <Button onClick={dialog.onClose}>Cancel</Button>
+            <Button type="submit" look={danger ? 'danger' : 'primary'} busy={submit.isPending} disabled={disabled}>
+              {action}
+            </Button>
+          </div>
         </div>
       </form>
     </Dialog>

@@ -42,6 +42,18 @@ export function slugOf(name: string): string {
     .replace(/^-|-$/g, '');
 }
 
+export function freeSlug(stem: string, taken: string[]): string {
+  let slug = stem;
+  for (let number = 2; taken.includes(slug); number++) slug = `${stem}-${number}`;
+  return slug;
+}
+
+/** Where a run came from. The test chat and schedules go through the API, and are known by their threads. */
+export function sourceOf({ threadId, platform }: { threadId: string | null; platform: string }): string {
+  if (threadId?.startsWith('studio:')) return 'Test chat';
+  return threadId?.startsWith('schedule:') ? 'Schedule' : sentence(platform);
+}
+
 export function runTime({ createdAt, finishedAt }: { createdAt: string; finishedAt: string | null }): string | null {
   return finishedAt && duration(Date.parse(finishedAt) - Date.parse(createdAt));
 }

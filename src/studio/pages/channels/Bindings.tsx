@@ -1,6 +1,5 @@
 import { Hash, Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from 'wouter';
 import { channelName, usePublishedChoices } from '../../api/choices.ts';
 import { path, request } from '../../api/client.ts';
 import { useWholeList } from '../../api/queries.ts';
@@ -14,7 +13,9 @@ import { SelectField, TextField } from '../../ui/inputs.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { Empty, Notice } from '../../ui/states.tsx';
 import { Table } from '../../ui/Table.tsx';
+import { useOffer } from '../use-offer.ts';
 import { WorkflowField } from '../WorkflowField.tsx';
+import { WorkflowLink } from '../WorkflowLink.tsx';
 
 const EVERYWHERE = 'All other channels and DMs';
 const REPLIES = [
@@ -28,7 +29,8 @@ const FOLLOW_UPS = [
 
 export function Bindings({ connections }: { connections: Connection[] }): ReactNode {
   const list = useWholeList<Binding>('/bindings');
-  const [editing, setEditing] = useState<Binding | 'new'>();
+  const [offered, dropOffer] = useOffer();
+  const [editing, setEditing] = useState<Binding | 'new' | undefined>(offered ? 'new' : undefined);
   const nameOf = ({ platform, channel }: Binding): string => {
     const known = connections
       .find((connection) => connection.platform === platform)
@@ -56,7 +58,7 @@ export function Bindings({ connections }: { connections: Connection[] }): ReactN
         columns={{
           Channel: nameOf,
           Platform: ({ platform }) => sentence(platform),
-          Workflow: ({ workflow }) => <Link href={path`/workflows/${workflow}`}>{workflow}</Link>,
+          Workflow: ({ workflow }) => <WorkflowLink slug={workflow} />,
           Replies: ({ replies }) => REPLIES.find(({ value }) => value === replies)?.label,
           'Open to': ({ allow }) => (allow.length > 0 ? allow.join(', ') : 'Everyone'),
         }}
@@ -78,22 +80,26 @@ export function Bindings({ connections }: { connections: Connection[] }): ReactN
       {editing && (
         <BindingDialog
           old={editing === 'new' ? undefined : editing}
+          offered={offered}
           all={list.data ?? []}
           connections={connections}
-          onClose={() => setEditing(undefined)}
+          onClose={() => {
+            setEditing(undefined);
+            dropOffer();
+          }}
         />
       )}
     </Section>
   );
 }
 
-type DialogProps = { old?: Binding; all: Binding[]; connections: Connection[]; onClose(): void };
+type DialogProps = { old?: Binding; offered?: string; all: Binding[]; connections: Connection[]; onClose(): void };
 
-function BindingDialog({ old, all, connections, onClose }: DialogProps): ReactNode {
+function BindingDialog({ old, offered, all, connections, onClose }: DialogProps): ReactNode {
   const [form, setForm] = useState({
     platform: old?.platform ?? (connections.find(({ state }) => state !== 'off') ?? connections[0])?.platform ?? '',
     channel: old?.channel ?? 'default',
-    workflow: old?.workflow ?? '',
+    workflow: old?.workflow ?? offered ?? '',
     replies: old?.replies ?? 'thread',
     followUps: old?.followUps ?? 'all',
     allow: old?.allow.join(', ') ?? '',

@@ -35,12 +35,12 @@ export function Channels(): ReactNode {
                 <ConnectionCard key={connection.platform} {...connection} />
               ))}
             </div>
+            <Undelivered />
             <Bindings connections={connections} />
           </>
         )}
       </Loaded>
       <Commands />
-      <Undelivered />
     </Page>
   );
 }

@@ -1,6 +1,5 @@
 import { Pencil, Plus, SquareSlash } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { Link } from 'wouter';
 import { useChannelChoices } from '../../api/choices.ts';
 import { path, request } from '../../api/client.ts';
 import { useWholeList } from '../../api/queries.ts';
@@ -14,6 +13,7 @@ import { Section } from '../../ui/Page.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Table } from '../../ui/Table.tsx';
 import { WorkflowField } from '../WorkflowField.tsx';
+import { WorkflowLink } from '../WorkflowLink.tsx';
 
 export function Commands(): ReactNode {
   const [editing, setEditing] = useState<Command>();
@@ -38,7 +38,7 @@ export function Commands(): ReactNode {
         }
         columns={{
           Command: ({ name }) => <code>/{name}</code>,
-          Workflow: ({ workflow }) => <Link href={path`/workflows/${workflow}`}>{workflow}</Link>,
+          Workflow: ({ workflow }) => <WorkflowLink slug={workflow} />,
           Description: ({ description }) => description,
         }}
         actions={(command) => (

@@ -1,7 +1,7 @@
 import { RotateCcw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { useChannelChoices } from '../../api/choices.ts';
+import { useChannelLabel } from '../../api/choices.ts';
 import { path, request } from '../../api/client.ts';
 import { useAction, useList } from '../../api/queries.ts';
 import type { Delivery } from '../../api/types.ts';
@@ -9,28 +9,31 @@ import { Button } from '../../ui/Button.tsx';
 import { Section } from '../../ui/Page.tsx';
 import { Table } from '../../ui/Table.tsx';
 import { Time } from '../../ui/Time.tsx';
+import { toast } from '../../ui/toast.tsx';
 
 /** Shown only when there is something to show. */
 export function Undelivered(): ReactNode {
-  const list = useList<Delivery>('/deliveries?status=failed&limit=10');
-  const channels = useChannelChoices();
-  const retry = useAction((id: string) => request('POST', path`/deliveries/${id}/retry`));
+  const list = useList<Delivery>('/deliveries?status=failed&limit=10', { refetchInterval: 5000 });
+  const channelLabel = useChannelLabel();
+  const retry = useAction(async (id: string) => {
+    await request('POST', path`/deliveries/${id}/retry`);
+    toast('Sending it again. If that fails, it comes back to this list.', 'info');
+  });
   return (
     Boolean(list.data?.length) && (
-      <Section title="Messages that were not delivered">
+      <Section title="Messages that were not delivered" about="Mend the cause, then send them again.">
         <Table
           list={list}
           rowKey={({ id }) => id}
           empty={null}
           columns={{
             When: ({ createdAt }) => <Time at={createdAt} />,
-            To: ({ platform, channel }) =>
-              channels?.find(({ value }) => value === `${platform}:${channel}`)?.label ?? `${platform}:${channel}`,
+            To: ({ platform, channel }) => channelLabel(`${platform}:${channel}`),
             Cause: ({ error }) => error,
             Run: ({ runId }) => runId && <Link href={path`/runs/${runId}`}>Trace</Link>,
           }}
           actions={({ id }) => (
-            <Button look="quiet" icon={RotateCcw} onClick={() => retry.mutate(id)}>
+            <Button look="quiet" icon={RotateCcw} disabled={retry.isPending} onClick={() => retry.mutate(id)}>
               Send again
             </Button>
           )}

@@ -24,10 +24,16 @@ export function Checklist(): ReactNode {
     [
       'Connect a model',
       setup.model !== null,
-      <>
-        Set <code>OPENAI_API_KEY</code>, or <code>OPENAI_BASE_URL</code> and <code>THREADLOOM_MODEL</code>, in{' '}
-        <code>.env</code> and restart.
-      </>,
+      setup.model ? (
+        <>
+          The default is <code>{setup.model}</code>.
+        </>
+      ) : (
+        <>
+          Set <code>OPENAI_API_KEY</code>, or <code>OPENAI_BASE_URL</code> and <code>THREADLOOM_MODEL</code>, in{' '}
+          <code>.env</code> and restart.
+        </>
+      ),
     ],
     [
       'Connect Slack or Discord',

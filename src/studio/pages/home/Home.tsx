@@ -38,7 +38,7 @@ export function Home(): ReactNode {
         <Loaded query={stats}>
           {(data) => (
             <div className="charts">
-              <Chart title="Runs" stats={data} figure="runs" format={whole} />
+              <Chart title="Finished runs" stats={data} figure="runs" format={whole} />
               <Chart title="Failures" stats={data} figure="failed" format={whole} tone="bad" />
               <Chart
                 title="Median latency"

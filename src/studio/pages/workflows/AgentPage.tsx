@@ -1,16 +1,17 @@
 import { useMutation } from '@tanstack/react-query';
-import { Rocket, Workflow } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Hash, Rocket, Workflow } from 'lucide-react';
+import { type ReactNode, useMemo } from 'react';
 import { Link, Redirect, useLocation } from 'wouter';
-import type { JsonObject } from '../../../support/json.ts';
-import { path, request } from '../../api/client.ts';
+import { path, queries, request } from '../../api/client.ts';
 import { useGet } from '../../api/queries.ts';
 import { useCatalog } from '../../api/resources.ts';
 import type { SavedWorkflow } from '../../api/types.ts';
 import { asWorkflow } from '../../editor/edits.ts';
+import { asProblem, useIssues } from '../../editor/validation.ts';
 import { Form } from '../../forms/Form.tsx';
 import type { Schema } from '../../forms/schema.ts';
 import { COMMON } from '../../forms/variables.ts';
+import type { Workflow as Graph } from '../../graph/workflow.ts';
 import { ChatPanel, useTestThread } from '../../run/ChatPanel.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { TextField } from '../../ui/inputs.tsx';
@@ -18,6 +19,7 @@ import { BackLink, useTitle } from '../../ui/Page.tsx';
 import { ErrorNotice, Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { useFreeSlug } from './NewWorkflowDialog.tsx';
+import { type AgentEdits, useUnpublished } from './use-unpublished.ts';
 
 /** A single agent, published from one form. */
 export default function AgentPage({ slug }: { slug?: string }): ReactNode {
@@ -33,35 +35,75 @@ export default function AgentPage({ slug }: { slug?: string }): ReactNode {
   );
 }
 
+/** The validator takes whole workflows. */
+function graphOf(config: AgentEdits['config']): Graph {
+  const nodes = [
+    { id: 'start', type: 'start' },
+    { id: 'agent', type: 'agent', config },
+  ];
+  return { name: 'Agent', nodes, edges: [{ from: 'start', to: 'agent' }] };
+}
+
 function AgentForm({ saved }: { saved?: SavedWorkflow }): ReactNode {
   const [, navigate] = useLocation();
   const catalog = useCatalog();
-  const [name, setName] = useState(saved?.name ?? '');
-  const [edited, setEdited] = useState<JsonObject>();
-  const config = edited ?? (saved && asWorkflow(saved.definition).nodes.find(({ type }) => type === 'agent')?.config);
+  const [edits, setEdits] = useUnpublished(saved?.slug);
+  const form = edits ?? {
+    name: saved?.name ?? '',
+    config: saved && asWorkflow(saved.definition).nodes.find(({ type }) => type === 'agent')?.config,
+    baseVersion: saved?.version ?? 0,
+  };
+  const { name, config, baseVersion } = form;
   const freeSlug = useFreeSlug(name || 'agent');
   const slug = saved?.slug ?? freeSlug;
   const title = saved?.name ?? 'New agent';
   useTitle(title);
+  const problems = useIssues(useMemo(() => graphOf(config), [config])).map(asProblem);
   const publish = useMutation({
     mutationFn: () =>
-      request('PUT', path`/agents/${slug}?baseVersion=${saved?.version ?? 0}`, {
+      request('PUT', path`/agents/${slug}?baseVersion=${baseVersion}`, {
         ...config,
         name: name || undefined,
         description: saved?.description ?? undefined,
       }),
-    onSuccess() {
+    async onSuccess() {
+      // Until the new version is read, the form would fall back to the old one.
+      await queries.invalidateQueries({ queryKey: [path`/workflows/${slug}`] });
+      setEdits(undefined);
       toast('The agent is live.');
       navigate(path`/agents/${slug}`);
     },
   });
+  const isExplained = problems.some(({ path, tone }) => path && tone === 'bad');
+  const change = (part: Partial<AgentEdits>): void => {
+    setEdits({ ...form, ...part });
+    if (publish.isError) publish.reset();
+  };
   return (
     <>
       <header className="toolbar">
         <BackLink to="/workflows" label="All workflows" />
         <h1 className="clip">{title}</h1>
         {saved?.publishedVersion && <span className="badge good">Version {saved.publishedVersion} is live</span>}
+        {saved && edits && <span className="badge warn">Publish to try your changes</span>}
         <span className="grow" />
+        {edits && (
+          <Button
+            look="quiet"
+            onClick={() => {
+              setEdits(undefined);
+              publish.reset();
+            }}
+          >
+            Discard changes
+          </Button>
+        )}
+        {saved?.publishedVersion && (
+          <Link className="button" href={path`/channels?for=${slug}`}>
+            <Hash />
+            Answer in a channel
+          </Link>
+        )}
         {saved && (
           <Link className="button" href={path`/workflows/${slug}`}>
             <Workflow />
@@ -72,24 +114,31 @@ function AgentForm({ saved }: { saved?: SavedWorkflow }): ReactNode {
           Publish
         </Button>
       </header>
+      {publish.error && (
+        <div className="toolbar">
+          <ErrorNotice
+            error={isExplained ? new Error('Not published. Mend the fields that are marked.') : publish.error}
+          />
+        </div>
+      )}
       <div className="workspace">
         <div className="panel-body">
           <div className="card stack sheet">
-            <ErrorNotice error={publish.error} />
             <TextField
               label="Name"
               placeholder="Support agent"
               hint={`It is published as “${slug}”.`}
               value={name}
-              onChange={setName}
+              onChange={(text) => change({ name: text })}
             />
             <Loaded query={catalog}>
               {(types) => (
                 <Form
                   schema={types.get('agent')?.config as Schema}
                   variables={COMMON}
+                  problems={problems}
                   value={config}
-                  onChange={(next) => setEdited(next ?? {})}
+                  onChange={(next) => change({ config: next })}
                 />
               )}
             </Loaded>

@@ -5,16 +5,12 @@ import { useWorkflows } from '../../api/resources.ts';
 import type { Saved } from '../../api/types.ts';
 import type { Workflow } from '../../graph/workflow.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { slugOf } from '../../ui/format.ts';
+import { freeSlug, slugOf } from '../../ui/format.ts';
 import { TextField } from '../../ui/inputs.tsx';
 
 /** An unused slug for a name. */
 export function useFreeSlug(name: string): string {
-  const taken = new Set(useWorkflows().data?.map(({ slug }) => slug));
-  const stem = slugOf(name) || 'workflow';
-  let slug = stem;
-  for (let number = 2; taken.has(slug); number++) slug = `${stem}-${number}`;
-  return slug;
+  return freeSlug(slugOf(name) || 'workflow', useWorkflows().data?.map(({ slug }) => slug) ?? []);
 }
 
 export function NewWorkflowDialog({ source, onClose }: { source: Workflow; onClose(): void }): ReactNode {

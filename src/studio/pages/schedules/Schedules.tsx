@@ -1,0 +1,91 @@
+import { Activity, CalendarClock, Pencil, Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'wouter';
+import { useChannelLabel } from '../../api/choices.ts';
+import { path, request } from '../../api/client.ts';
+import { useWholeList } from '../../api/queries.ts';
+import type { Schedule } from '../../api/types.ts';
+import { Button, IconButton } from '../../ui/Button.tsx';
+import { DeleteButton } from '../../ui/DeleteButton.tsx';
+import { Page } from '../../ui/Page.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { Table } from '../../ui/Table.tsx';
+import { Time } from '../../ui/Time.tsx';
+import { useOffer } from '../use-offer.ts';
+import { WorkflowLink } from '../WorkflowLink.tsx';
+import { ScheduleDialog } from './ScheduleDialog.tsx';
+import { inWords, timingOf } from './timing.ts';
+
+export default function Schedules(): ReactNode {
+  const list = useWholeList<Schedule>('/schedules', { refetchInterval: 15_000 });
+  const [offered, dropOffer] = useOffer();
+  const [editing, setEditing] = useState<Schedule | 'new' | undefined>(offered ? 'new' : undefined);
+  const channelLabel = useChannelLabel();
+  return (
+    <Page
+      title="Schedules"
+      about="Workflows that run by the clock, and where they post."
+      actions={
+        <Button look="primary" icon={Plus} onClick={() => setEditing('new')}>
+          New schedule
+        </Button>
+      }
+    >
+      <Table
+        list={list}
+        rowKey={({ name }) => name}
+        empty={
+          <Empty icon={CalendarClock} title="No schedules yet">
+            Have a published workflow run each morning, for example, and post its answer to a channel.
+          </Empty>
+        }
+        columns={{
+          Name: ({ name, problem }) => (
+            <>
+              {name}
+              {problem && <p className="problem">Its last run did not start. {problem}</p>}
+            </>
+          ),
+          Workflow: ({ workflow }) => <WorkflowLink slug={workflow} />,
+          When: ({ cron, timezone }) => (
+            <>
+              {inWords(timingOf(cron)) ?? <code>{cron}</code>}
+              <p className="hint">{timezone}</p>
+            </>
+          ),
+          'Posts to': ({ channel }) => (channel ? channelLabel(channel) : <span className="muted">No channel</span>),
+          'Next run': ({ nextRunAt }) => (nextRunAt ? <Time at={nextRunAt} /> : 'Never'),
+        }}
+        actions={(schedule) => (
+          <>
+            <Link
+              className="button quiet icon"
+              href={path`/runs?threadId=schedule:${schedule.name}`}
+              aria-label={`Runs of ${schedule.name}`}
+              title="Its runs"
+            >
+              <Activity />
+            </Link>
+            <IconButton icon={Pencil} label={`Edit ${schedule.name}`} onClick={() => setEditing(schedule)} />
+            <DeleteButton
+              what={schedule.name}
+              consequence="The workflow and its runs stay."
+              onDelete={() => request('DELETE', path`/schedules/${schedule.name}`)}
+            />
+          </>
+        )}
+      />
+      {editing && list.data && (
+        <ScheduleDialog
+          old={editing === 'new' ? undefined : editing}
+          workflow={offered}
+          all={list.data}
+          onClose={() => {
+            setEditing(undefined);
+            dropOffer();
+          }}
+        />
+      )}
+    </Page>
+  );
+}
