@@ -43,8 +43,13 @@ test('a person builds a branching workflow with an approval, runs it, approves, 
   await choice(page, 'Approve').selectOption('message');
   await button(page, 'Close Approval').click();
   await button(page, 'Tidy up').click();
+  // The layout loads on first use, and would move the edge from under the mouse.
+  const left = async (id: string) =>
+    (await studio.draft('spend-desk'))?.nodes.find((each) => each.id === id)?.position.x;
+  await expect.poll(async () => (await left('message')) - (await left('approval'))).toBe(300);
 
   await page.getByRole('group', { name: 'Edge from start (next) to if' }).dblclick({ force: true });
+  await field(page, 'Edge label').waitFor();
   await page.keyboard.type('amount');
   await page.keyboard.press('Enter');
   await expect
