@@ -111,6 +111,15 @@ test('a long thread stays in its budget, and each message is summarised once or 
   expect(facts(texts().join())).toEqual([]);
 });
 
+test('summaries do not grow where the model ignores their limit', async () => {
+  const slug = await app.publish(agent({ memory: { maxTokens: 400 } }));
+  model.respond = (request) => (isSummary(request) ? request.prompt : 'Noted.');
+  for (let n = 0; n < 30; n++) await app.run(slug, 'word '.repeat(30), { threadId: 'wordy' });
+  const asked = model.requests.filter(isSummary).map(({ prompt }) => prompt.length);
+  expect(asked.length).toBeGreaterThan(3);
+  expect(Math.max(...asked)).toBeLessThan(400 * 4);
+});
+
 test('a summary that fails costs the older messages for one turn, not the answer', async () => {
   const thread = { threadId: 'unsummarised' };
   model.respond = (request) => (isSummary(request) ? { status: 400 } : 'Noted.');
