@@ -12,7 +12,6 @@ const EVERY_SESSION = {
 
 // A plan made while a table was nearly empty would scan it whole, and is kept until the next ANALYZE.
 const INDEX_PLANS_ONLY = {
-  ...EVERY_SESSION,
   plan_cache_mode: 'force_generic_plan',
   enable_seqscan: 'off',
   enable_bitmapscan: 'off',
@@ -72,8 +71,8 @@ function setLocally(settings: Record<string, string>): Statement {
 }
 
 /** A pooler refuses or drops start-up parameters, so there each batch carries its settings, in the same round trip. */
-function carryingSettings(plain: Driver): Driver {
-  const first = setLocally(INDEX_PLANS_ONLY);
+function carryingSettings(plain: Driver, settings: Record<string, string>): Driver {
+  const first = setLocally(settings);
   return { ...plain, batch: async (statements) => (await plain.batch([first, ...statements])).slice(1) };
 }
 
@@ -89,15 +88,28 @@ function checkedSession(session: postgres.Sql): (statement: Statement) => Promis
     });
 }
 
+/** PostgreSQL's own compression is most of the cost of storing a large step. Not every build has the faster lz4. */
+async function fastestCompression(client: Client): Promise<string> {
+  const [row] = await client.unsafe(
+    "select 'lz4' = any(enumvals) as has_lz4 from pg_settings where name = 'default_toast_compression'",
+  );
+  return row?.has_lz4 ? 'lz4' : 'pglz';
+}
+
 export async function openServer(url: string): Promise<Database> {
   const pooled = await findPooler(url);
   const general = connect(url, 'general', pooled ? {} : EVERY_SESSION);
   const patient = connect(url, 'patient', pooled ? {} : EVERY_SESSION);
-  const hot = connect(url, 'hot', pooled ? {} : INDEX_PLANS_ONLY);
+  const hotSettings = {
+    ...EVERY_SESSION,
+    ...INDEX_PLANS_ONLY,
+    default_toast_compression: await fastestCompression(general),
+  };
+  const hot = connect(url, 'hot', pooled ? {} : hotSettings);
   const session = connect(url, 'session', pooled ? {} : EVERY_SESSION);
   const onSession = pooled ? checkedSession(session) : async (statement: Statement) => prepared(session, statement);
   return {
-    ...queryable(pooled ? carryingSettings(driver(general, hot)) : driver(general, hot)),
+    ...queryable(pooled ? carryingSettings(driver(general, hot), hotSettings) : driver(general, hot)),
     embedded: false,
     transaction: <T>(work: (tx: ReturnType<typeof queryable>) => Promise<T>) =>
       patient.begin(async (tx) => {
