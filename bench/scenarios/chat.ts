@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startDiscord } from '../../test/support/discord/index.ts';
 import type { SimMessage, SimPlace, Simulator } from '../../test/support/simulator.ts';
 import { startSlack } from '../../test/support/slack/index.ts';
-import { median, percentile, printTable, type Row, sample, timed } from '../support/measure.ts';
+import { isChosen, median, percentile, printTable, type Row, sample, timed } from '../support/measure.ts';
 import type { Postgres } from '../support/postgres.ts';
 import { memoryMb } from '../support/processes.ts';
 import { type Product, startProduct } from '../support/product.ts';
@@ -124,15 +124,13 @@ const BEGINNINGS = [
   { begin: 'at once', spreadMs: 0, isWarm: false },
 ];
 
-/** `BENCH_ONLY=Slack/at` narrows it, by a pattern over `<door>/<beginning>/<new or warm>`. */
 export async function crowd(postgres: Postgres): Promise<void> {
-  const only = new RegExp(process.env.BENCH_ONLY ?? '', 'i');
   const model = await startModel(MODEL_MS);
   const rows: Row[] = [];
   const cases = ['API', ...Object.keys(PLATFORMS)].flatMap((door) => BEGINNINGS.map((each) => ({ door, ...each })));
   for (const { door, begin, spreadMs, isWarm } of cases) {
     const Process = isWarm ? 'warm' : 'new';
-    if (!only.test(`${door}/${begin}/${Process}`)) continue;
+    if (!isChosen(`${door}/${begin}/${Process}`)) continue;
     const sim = await PLATFORMS[door]?.();
     const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env, ...sim?.env });
     await product.publish('talk', assistant);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { chain, graph } from '../../test/support/workflows.ts';
-import { closedLoop, median, percentile, printTable, type Row, sample } from '../support/measure.ts';
+import { closedLoop, isChosen, median, percentile, printTable, type Row, sample } from '../support/measure.ts';
 import type { Postgres } from '../support/postgres.ts';
 import { memoryMb } from '../support/processes.ts';
 import { type Product, startProduct } from '../support/product.ts';
@@ -34,6 +34,7 @@ export async function growth(postgres: Postgres): Promise<void> {
     count: number,
     work: (product: Product) => Promise<() => unknown>,
   ): Promise<void> {
+    if (!isChosen(Case)) return;
     const product = await startProduct({ DATABASE_URL: await postgres.create(), ...model.env });
     await product.publish('case', file);
     const times = await sample(count, await work(product));

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { packagePath } from '../../src/support/paths.ts';
 import { CHAIN_LENGTH } from '../peers/workloads.ts';
 import { jsonClient } from '../support/client.ts';
-import { closedLoop, median, printTable, type Row } from '../support/measure.ts';
+import { closedLoop, isChosen, median, printTable, type Row } from '../support/measure.ts';
 import type { Postgres } from '../support/postgres.ts';
 import { type Child, cpuMs, type Env, freePort, startNode } from '../support/processes.ts';
 import { startProduct } from '../support/product.ts';
@@ -90,14 +90,12 @@ async function measure(system: System, workload: string, expected: string, postg
   };
 }
 
-/** `BENCH_ONLY=Threadloom/turn` narrows it, by a pattern over `<system>/<workload>`. */
 export async function peers(postgres: Postgres, { slowLink = false } = {}): Promise<void> {
-  const only = new RegExp(process.env.BENCH_ONLY ?? '', 'i');
   const model = await startModel();
   const link = slowLink ? await startSlowLink(postgres.port) : undefined;
   const rows: Row[] = [];
   for (const [name, launch] of Object.entries(SYSTEMS)) {
-    const workloads = Object.entries(EXPECTED).filter(([workload]) => only.test(`${name}/${workload}`));
+    const workloads = Object.entries(EXPECTED).filter(([workload]) => isChosen(`${name}/${workload}`));
     if (workloads.length === 0) continue;
     const url = (await postgres.create()).replace(`:${postgres.port}/`, `:${link?.port ?? postgres.port}/`);
     const system = await launch(url, model);

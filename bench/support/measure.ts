@@ -33,6 +33,9 @@ export async function closedLoop(
   return { times, perSecond: (1000 * times.length) / elapsed };
 }
 
+/** `BENCH_ONLY` narrows a scenario to the cases whose name matches that pattern. */
+export const isChosen = (name: string): boolean => new RegExp(process.env.BENCH_ONLY ?? '', 'i').test(name);
+
 export type Row = Record<string, string | number>;
 
 export function printTable(title: string, rows: Row[]): void {
