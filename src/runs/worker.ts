@@ -20,8 +20,6 @@ export interface WorkerOptions extends Omit<PerformOptions, 'save'> {
 }
 
 export interface Worker {
-  /** How many runs are executing here. */
-  load(): number;
   /** Lets running runs finish for up to `drainMs`, then hands the rest back for another process to resume. */
   stop(drainMs: number): Promise<void>;
 }
@@ -122,7 +120,6 @@ export function startWorker(options: WorkerOptions): Worker {
   wakeUps.setTaker(takeOnTheSpot);
 
   return {
-    load: () => active.size,
     async stop(drainMs) {
       wakeUps.setTaker(undefined);
       await loop.stop();
