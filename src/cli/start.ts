@@ -1,10 +1,13 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { type Role, startApp } from '../app.ts';
 import { readSettings } from '../settings.ts';
 import { banner } from './banner.ts';
 import { announceServer } from './local-server.ts';
 
 export async function start({ role }: { role?: Role[] }): Promise<void> {
+  // On a large machine V8 lets garbage grow to several times what is live, which took a busy process past 600 MB.
+  setFlagsFromString('--heap-growing-percent=50');
   const settings = readSettings(process.env);
   const app = await startApp({ settings, roles: role });
   const servesApi = role?.includes('api') ?? true;
