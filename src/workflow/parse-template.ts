@@ -7,7 +7,7 @@ export type Part = string | Placeholder;
 
 export class TemplateSyntaxError extends Error {}
 
-const NAME = String.raw`[\p{L}\p{M}\p{N}_$][\p{L}\p{M}\p{N}_$-]*`;
+export const NAME = String.raw`[\p{L}\p{M}\p{N}_$][\p{L}\p{M}\p{N}_$-]*`;
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
 export const WHOLE_NAME = new RegExp(`^${NAME}$`, 'u');
 

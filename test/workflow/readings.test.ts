@@ -15,6 +15,14 @@ test.each([
   ['For the opposite', one('if', { condition: { left: '{{input}}', op: 'exists', right: false } })],
   ['Write args.city', withTool({ config: { code: 'return "{{args.city}}"' } })],
   ['Describe them', withTool({ type: 'workflow', config: { workflow: 'other', input: '{{args.city}}' } })],
+  [
+    'args.горд}}, which is not among',
+    withTool({
+      type: 'workflow',
+      parameters: { properties: { город: { type: 'string' } } },
+      config: { workflow: 'other', input: '{{args.горд}}' },
+    }),
+  ],
   ['not a JSON Schema', withTool({ parameters: { city: 'string' } })],
   ["belongs in the node's config", chain([{ id: 'a', type: 'llm', prompt: 'Hi' } as any])],
   ['must be true or false, or an object', one('agent', { memory: 10 })],

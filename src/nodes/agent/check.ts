@@ -1,7 +1,10 @@
 import { policyIssues } from '../../approvals/policy.ts';
 import { LIMITS } from '../../limits.ts';
 import { checkSchema } from '../../models/json-schema.ts';
+import { isObject, type JsonObject } from '../../support/json.ts';
 import type { ConfigIssue } from '../../workflow/node-spec.ts';
+import { NAME } from '../../workflow/parse-template.ts';
+import { suggest } from '../../workflow/suggest.ts';
 import { functionNode } from '../function.ts';
 import { httpNode } from '../http.ts';
 import type { AgentConfig, ToolConfig } from './config.ts';
@@ -16,15 +19,31 @@ function checkApproval({ approval }: Pick<ToolConfig, 'approval'>): ConfigIssue[
   return typeof approval === 'object' ? under(['approval'], policyIssues(approval)) : [];
 }
 
+const ARGUMENT = new RegExp(String.raw`\{\{\s*args\b(?:\.(${NAME}))?`, 'gu');
+const ALLOWS_OTHERS = /^(\$ref|(additional|pattern)Properties|(all|any|one)Of)$/;
+
+function checkDeclared(used: string[], parameters: JsonObject): ConfigIssue[] {
+  if (!isObject(parameters.properties)) return [];
+  if (Object.entries(parameters).some(([key, value]) => value && ALLOWS_OTHERS.test(key))) return [];
+  const declared = Object.keys(parameters.properties);
+  return [...new Set(used)]
+    .filter((name) => name && !declared.includes(name))
+    .map((name) => ({
+      path: ['config'],
+      message: `It uses {{args.${name}}}, which is not among the "parameters". ${suggest(name, declared)}`,
+    }));
+}
+
 /** Finds a use of arguments that would never be filled, and code that does not parse. */
 function checkArguments(tool: Exclude<ToolConfig, { type: 'mcp' }>): ConfigIssue[] {
-  const used = Array.from(JSON.stringify(tool.config).matchAll(/\{\{\s*args\b\.?([\w-]*)/g), ([, name = '']) => name);
+  const used = Array.from(JSON.stringify(tool.config).matchAll(ARGUMENT), ([, name = '']) => name);
   if (tool.type === 'function') {
     const message = `Code is not a template. Write args.${used[0] || 'name'} with no braces around it.`;
     return under(['config'], used.length > 0 ? [{ path: ['code'], message }] : functionNode.check?.(tool.config));
   }
+  if (tool.parameters) return checkDeclared(used, tool.parameters);
   const offered = Object.keys(DEFAULT_PARAMETERS[tool.type].properties ?? {});
-  if (tool.parameters || used.every((name) => (name ? offered.includes(name) : offered.length > 0))) return [];
+  if (used.every((name) => (name ? offered.includes(name) : offered.length > 0))) return [];
   return [{ path: ['parameters'], message: 'The config uses {{args}}. Describe them here as a JSON Schema.' }];
 }
 
