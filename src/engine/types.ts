@@ -54,11 +54,12 @@ export type DialogueMessage =
    * guardrail ahead of it, and is withheld from other runs until its own adds `checked`.
    */
   | { role: 'user'; text: string; key?: string; name?: string; images?: FileRef[]; unchecked?: true }
-  | { role: 'checked' }
+  /** With `rootId`, here and in `amend`, a retry also speaks for the message that began the run it repeats. */
+  | { role: 'checked'; rootId?: string }
   | { role: 'assistant'; text: string; toolCalls?: ToolCall[] }
   | { role: 'tool'; callId: string; name: string; text: string }
   /** Replaces the text of this run's user message whose `key` is `of`, after a guardrail redacted or blocked it. */
-  | { role: 'amend'; text: string; of?: string };
+  | { role: 'amend'; text: string; of?: string; rootId?: string };
 
 /** Something that a run waits for from a person. The engine stores it and hands back the answer. */
 export type WaitRequest = JsonObject & { kind: 'approval' | 'ask'; message: string; timeoutSeconds: number };

@@ -33,11 +33,11 @@ async function leadsToGuardrail(
 }
 
 /** Gives the thread back all that was withheld. */
-export function release({ journal }: Execution): void {
+export function release({ journal, run }: Execution): void {
   if (journal.unchecked.size === 0) return;
   for (const record of journal.unchecked) journal.touch(Object.assign(record, { unchecked: false }));
   journal.unchecked.clear();
-  journal.outgoing.dialogue.push({ role: 'checked' });
+  journal.outgoing.dialogue.push({ role: 'checked', rootId: run.rootId });
 }
 
 /** After a node that took in a person's words, withholds them. After the last guardrail in a row, releases them. */

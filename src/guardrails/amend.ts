@@ -82,7 +82,8 @@ export async function amendMessages(
       if (verdict === 'redacted') text = redacted;
     }
     amended[key] = text;
-    step.addToDialogue([{ role: 'amend', text: toText(text), of: type === 'ask' ? key : undefined }]);
+    const meant = type === 'ask' ? { of: key } : { rootId: step.run.rootId };
+    step.addToDialogue([{ role: 'amend', text: toText(text), ...meant }]);
   }
   return Object.keys(amended).length > 0 ? { [AMENDED]: amended } : {};
 }

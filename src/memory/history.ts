@@ -35,11 +35,14 @@ export function beforePrompt(rows: DialogueRow[], { id, rootId }: Pick<RunInfo, 
 
 /** The messages of other runs that never reached their guardrail, or have not yet. */
 function stillUnchecked(rows: DialogueRow[], readerId: string): Set<DialogueMessage> {
-  const byRun = new Map<string, DialogueMessage[]>();
+  const byRun = new Map<string, Extract<DialogueMessage, { role: 'user' }>[]>();
   for (const { runId, messages } of rows) {
     for (const said of messages) {
-      if (said.role === 'checked') byRun.delete(runId);
-      else if (said.role === 'user' && said.unchecked) byRun.set(runId, [...(byRun.get(runId) ?? []), said]);
+      if (said.role === 'user' && said.unchecked) byRun.set(runId, [...(byRun.get(runId) ?? []), said]);
+      if (said.role !== 'checked') continue;
+      byRun.delete(runId);
+      // A retry may have been given other answers than its original, so those stay unchecked.
+      if (said.rootId) byRun.set(said.rootId, byRun.get(said.rootId)?.filter(({ key }) => key) ?? []);
     }
   }
   byRun.delete(readerId);
@@ -51,7 +54,8 @@ export function toEntries(rows: DialogueRow[], maxTokens: number, readerId: stri
   const unchecked = stillUnchecked(rows, readerId);
   const amended = new Map<string, string>();
   for (const { runId, messages } of rows) {
-    for (const said of messages) if (said.role === 'amend') amended.set(`${runId} ${said.of}`, said.text);
+    for (const said of messages.filter((message) => message.role === 'amend'))
+      for (const id of [runId, said.rootId]) amended.set(`${id} ${said.of}`, said.text);
   }
   let olderImages = rows.flatMap((row) => row.messages.flatMap((m) => (m.role === 'user' && m.images) || [])).length;
 

@@ -95,6 +95,15 @@ test('a message is withheld until the guardrail of a called workflow has checked
   expect(await remembered('called')).toEqual(['I am [EMAIL]']);
 });
 
+test('a retry that gets through the guardrail gives the thread its message back, as redacted', async () => {
+  const asked = { id: 'first', type: 'image', config: { prompt: 'A cat' } };
+  const screen = guard([pii], { ...redact, text: '{{input}}' });
+  model.fail('images', { status: 401 });
+  const { id } = await app.run(chain([asked, screen]), 'I am a@example.com', { threadId: 'retried' });
+  await app.rest((await app.post(`/api/runs/${id}/retry`)).id);
+  expect((await remembered('retried'))[0]).toBe('I am [EMAIL]');
+});
+
 test('a message is not withheld for a called workflow that has no guardrail, or is missing', async () => {
   const missing = { id: 'missing', type: 'workflow', config: { workflow: 'missing' } };
   await app.run(chain([await calling(waits), missing]), 'Refund me', { threadId: 'unguarded' });
