@@ -54,7 +54,7 @@ const toolMessage = z
 /** A tool's `approval` setting. */
 export const toolApproval = z
   .union([z.boolean(), approvalPolicy.extend({ message: toolMessage })])
-  .meta({ description: 'Asks a person before each call: true, or an approval policy.' });
+  .meta({ description: 'Asks a person before each call. A policy can say who, and how many.' });
 
 /** A person or a group on one platform. */
 export type Principal = { platform: string; id: string; isGroup: boolean };

@@ -9,7 +9,9 @@ import type { ChatReply, ChatRequest, ModelMessage } from './types.ts';
 
 /** The config that every node with a language model shares. */
 export const modelFields = {
-  model: template('A model at the default provider, or `provider::model`. Default: THREADLOOM_MODEL.').optional(),
+  model: template(
+    "The model's name; leave it out for the server's default. At another provider: `provider::model`.",
+  ).optional(),
   fallbackModels: z
     .array(template('A model.').min(1))
     .max(5)

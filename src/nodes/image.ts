@@ -10,7 +10,9 @@ export const imageNode = defineNode({
   category: 'ai',
   config: z.strictObject({
     prompt: template('What the image shows.', { widget: 'textarea' }).default('{{lastOutput}}'),
-    model: template('An image model, or `provider::model`. Default: THREADLOOM_IMAGE_MODEL.').optional(),
+    model: template(
+      "The image model's name; leave it out for the server's default. At another provider: `provider::model`.",
+    ).optional(),
     size: template('Width and height, such as 1024x1024, 1536x1024 or 1024x1536.').optional(),
     quality: template('On OpenAI: low, medium, high or auto.').optional(),
     post: z.boolean().default(true).meta({ description: 'Turn this off to store the image without posting it.' }),
