@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { apiClient } from '../support/api.ts';
 import { chain, startTestApp } from '../support/app.ts';
-import { startModelServer } from '../support/model-server.ts';
+import { PNG, startModelServer } from '../support/model-server.ts';
 
 const model = await startModelServer();
 const app = await startTestApp(model.env);
@@ -38,4 +38,23 @@ test('an API key sees outlines, posts and questions, and no prompt, tool result 
     expect.objectContaining({ nodeId: 'draft', kind: 'node', status: 'completed', output: null }),
   );
   expect(JSON.stringify(await app.get(`/api/runs/${id}`))).toContain('Send HIDDEN draft?');
+});
+
+test("an API key reads and reuses the image that its run was given, and another key's runs cannot take it", async () => {
+  const slug = await app.publish(chain([]));
+  const newClient = async () => apiClient(app.url, (await app.post(`/api/workflows/${slug}/keys`)).key);
+  const [owner, other] = [await newClient(), await newClient()];
+  const upload = (bytes) => owner.request('POST', '/api/files', bytes, { 'content-type': 'image/png' });
+  expect((await upload(Buffer.alloc(0))).status).toBe(422);
+  const { body: image } = await upload(PNG);
+  const start = (client) => client.request('POST', `/api/workflows/${slug}/runs`, { images: [image.id] });
+
+  expect((await start(owner)).status).toBe(200);
+  expect(await start(other)).toMatchObject({
+    status: 422,
+    body: { error: { message: expect.stringContaining('not an uploaded image') } },
+  });
+  expect((await other.request('GET', image.url)).status).toBe(404);
+  expect((await owner.request('GET', image.url)).status).toBe(200);
+  expect((await start(owner)).status).toBe(200);
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Files } from '../../files/files.ts';
+import type { Files, FileUsers, StoredFile } from '../../files/files.ts';
 import type { Runs } from '../../runs/runs.ts';
 import { fileSchema } from '../../runs/trace.ts';
 import { Refusal } from '../../support/errors.ts';
@@ -9,7 +9,12 @@ import { plainText, type Route, route } from '../route.ts';
 /** Anything else, SVG included, could run script on this origin, and is only offered as a download. */
 const SHOWN_INLINE = /^image\/(png|jpeg|gif|webp)$/;
 
-export function fileRoutes({ files, runs }: { files: Files; runs: Runs }): Route[] {
+export function fileRoutes({ files, runs }: { files: Files & FileUsers; runs: Runs }): Route[] {
+  async function belongsTo(keyId: string, id: string, { runId }: StoredFile): Promise<boolean> {
+    if ((await files.keysUsing(id)).includes(keyId)) return true;
+    return runId !== null && (await runs.row(runId)).apiKeyId === keyId;
+  }
+
   return [
     route(
       {
@@ -26,7 +31,9 @@ export function fileRoutes({ files, runs }: { files: Files; runs: Runs }): Route
         const mediaType = c.req.header('content-type') ?? '';
         if (!SHOWN_INLINE.test(mediaType))
           throw new Refusal('invalid', 'Content-Type must be image/png, image/jpeg, image/gif or image/webp.');
-        return files.store({ runId: null, name, mediaType, content: await readBody(c) });
+        const content = await readBody(c);
+        if (content.length === 0) throw new Refusal('invalid', 'The body is empty. Send the image itself as the body.');
+        return files.store({ runId: null, name, mediaType, content });
       },
     ),
     route(
@@ -40,8 +47,8 @@ export function fileRoutes({ files, runs }: { files: Files; runs: Runs }): Route
       },
       async ({ params, caller, c }) => {
         const file = await files.read(params.id);
-        const allowed = !caller.key || (file?.runId && (await runs.row(file.runId)).apiKeyId === caller.key.id);
-        if (!file || !allowed) throw new Refusal('not_found', 'There is no file with that id.');
+        const allowed = file && (!caller.key || (await belongsTo(caller.key.id, params.id, file)));
+        if (!allowed) throw new Refusal('not_found', 'There is no file with that id.');
         const name = encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, '_');
         return c.body(new Uint8Array(file.content), 200, {
           'content-type': file.mediaType,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { FileRef } from '../../engine/types.ts';
-import type { Files } from '../../files/files.ts';
+import type { Files, FileUsers } from '../../files/files.ts';
 import { LIMITS } from '../../limits.ts';
 import { runSchema } from '../../runs/run.ts';
 import type { Runs } from '../../runs/runs.ts';
@@ -39,7 +39,7 @@ interface StartOptions {
   runs: Runs;
   programs: Programs;
   drafts: Drafts;
-  files: Files;
+  files: Files & FileUsers;
   mask: Mask;
 }
 
@@ -52,9 +52,16 @@ export function startRunRoute({ runs, programs, drafts, files, mask }: StartOpti
     return { version: null, definition, program: programs.compile(definition) };
   }
 
-  async function uploadedImage(id: string): Promise<FileRef> {
+  /** An upload belongs to whoever first gives it to a run. Until then, only the uploader knows its id. */
+  async function isAnothers({ key }: Caller, id: string): Promise<boolean> {
+    if (!key) return false;
+    const keys = await files.keysUsing(id);
+    return keys.length > 0 && !keys.includes(key.id);
+  }
+
+  async function uploadedImage(caller: Caller, id: string): Promise<FileRef> {
     const file = await files.read(id);
-    if (file?.runId !== null || !file.mediaType.startsWith('image/')) {
+    if (file?.runId !== null || !file.mediaType.startsWith('image/') || (await isAnothers(caller, id))) {
       throw new Refusal(
         'invalid',
         `"images" names ${id}, which is not an uploaded image. Upload it with POST /api/files.`,
@@ -84,7 +91,7 @@ export function startRunRoute({ runs, programs, drafts, files, mask }: StartOpti
           chat: {
             platform: 'api',
             user: body.user,
-            images: body.images && (await Promise.all(body.images.map(uploadedImage))),
+            images: body.images && (await Promise.all(body.images.map((id) => uploadedImage(caller, id)))),
           },
           stream: body.stream ?? query.wait === 0,
         },
