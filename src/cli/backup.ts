@@ -16,7 +16,15 @@ import { printable } from './terminal.ts';
 /** The database itself where it can be had, and otherwise nothing: a running server must be asked. */
 async function ownDatabase(settings: Settings): Promise<Database | undefined> {
   if (settings.env.THREADLOOM_URL) return undefined;
-  if (!settings.databaseUrl && !existsSync(join(settings.dataDir, 'database'))) return undefined;
+  if (!settings.databaseUrl) {
+    const folder = statSync(join(settings.dataDir, 'database'), { throwIfNoEntry: false });
+    if (!folder) return undefined;
+    // Even reading writes files there, and with root's among them the owner's server would not start again.
+    if (process.getuid?.() === 0 && folder.uid !== 0) {
+      if (existsSync(join(settings.dataDir, 'server.json'))) return undefined;
+      throw new SetupError(`Run this as the user who owns ${settings.dataDir}, or start the server first.`);
+    }
+  }
   return connectDatabase(settings).catch((error) =>
     error instanceof DatabaseInUse ? undefined : Promise.reject(error),
   );

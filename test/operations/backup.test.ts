@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -69,6 +69,18 @@ test('a backup is private, holds no key, and is the same from a running and a ki
   expect((await runCommand(['backup', 'second.backup'], { THREADLOOM_DATA_DIR: source.dataDir })).code).toBe(0);
   const { runs, journal, files } = rowsIn(readFileSync(file));
   expect(rowsIn(readFileSync(join(source.dataDir, 'second.backup')))).toMatchObject({ runs, journal, files });
+});
+
+test.runIf(process.getuid?.() === 0)("root's backup does not write in another user's embedded database", async () => {
+  const dataDir = join(source.dataDir, 'theirs');
+  const folder = join(dataDir, 'database');
+  mkdirSync(folder, { recursive: true });
+  chownSync(folder, 1000, 1000);
+  expect(await runCommand(['backup', 'root.backup'], { THREADLOOM_DATA_DIR: dataDir })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('as the user who owns'),
+  });
+  expect(readdirSync(dataDir, { recursive: true })).toEqual(['database']);
 });
 
 test('a failed backup leaves the last good one in place', async () => {
