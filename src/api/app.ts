@@ -37,8 +37,6 @@ async function serve(route: Route, c: Context, authenticate: Authenticate): Prom
 
 function refuse(c: Context, { code, message, issues }: Refusal): Response {
   if (code === 'unauthorized') c.header('www-authenticate', 'Bearer');
-  // The rest of the body is not read, so the connection cannot be used again.
-  if (code === 'too_large') c.header('connection', 'close');
   return c.json({ error: { code, message, issues } }, REFUSAL_STATUS[code]);
 }
 
@@ -51,12 +49,12 @@ export function createApi({ routes, authenticate, log }: ApiOptions): Hono {
   const document = lazy(async () => (await import('./openapi.ts')).openApiDocument(routes));
   app.get('/openapi.json', async (c) => c.json(await document()));
 
+  const advice = routes.some(({ path }) => path.startsWith('/api'))
+    ? '/openapi.json lists the routes.'
+    : 'This process was started without the role "api": ask one that has it.';
   app.notFound(async (c) => {
     if (c.req.path.startsWith('/api')) await authenticate(c);
-    return refuse(
-      c,
-      new Refusal('not_found', `There is no ${c.req.method} route at this path. /openapi.json lists the routes.`),
-    );
+    return refuse(c, new Refusal('not_found', `There is no ${c.req.method} route at this path. ${advice}`));
   });
   app.onError((error, c) => {
     if (error instanceof Refusal) return refuse(c, error);

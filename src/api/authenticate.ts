@@ -38,6 +38,10 @@ export function createAuthenticator({
         'unauthorized',
         'Send the header "Authorization: Bearer <token>", with the admin token or an API key.',
       );
+    // Before the limit: a key cannot be guessed, and behind a proxy a stranger's wrong tokens would shut every key out.
+    const key = await apiKeys.find(token);
+    if (key) return { key };
+
     const address = getConnInfo(c).remote.address ?? '';
     if ((guesses.get(address)?.size ?? 0) >= LIMITS.failedSignInsPerMinute) {
       throw new Refusal('rate_limited', 'Too many wrong tokens came from this address. Try again in a minute.');
@@ -45,8 +49,6 @@ export function createAuthenticator({
 
     const hash = hashToken(token);
     if (adminHashes.some((known) => timingSafeEqual(known, Buffer.from(hash)))) return {};
-    const key = await apiKeys.find(token);
-    if (key) return { key };
 
     if (!guesses.has(address)) guesses.set(address, new Set());
     guesses.get(address)?.add(hash);

@@ -42,6 +42,12 @@ test('body size: a body with no declared length is refused before it ends', asyn
   upload.destroy();
 });
 
+test('body size: a client that is still sending reads the refusal, and its next request is served', async () => {
+  const body = Buffer.alloc(LIMITS.bodyBytes + 2 ** 20, ' ');
+  for (let n = 0; n < 20; n++) expect(await refusal('POST', '/api/workflows/echo/runs', body)).toMatch(/^413 /);
+  expect((await server.run('echo', 'x')).output).toBe('x');
+});
+
 test('JSON depth', async () => {
   const body = `{"input": ${'['.repeat(3_000_000)}${']'.repeat(3_000_000)}}`;
   expect(await refusal('POST', '/api/workflows/echo/runs', body)).toMatch(/^422 .*more than 64 levels/);
@@ -113,8 +119,10 @@ test('backlog: a full thread refuses more, and other threads go on', async () =>
   expect((await server.run('echo', 'x', { threadId: 'other' })).status).toBe('completed');
 });
 
-test('failed sign-ins', async () => {
+test('failed sign-ins shut out an address, but not the API keys behind it', async () => {
+  const client = apiClient(server.url, (await server.post('/api/workflows/echo/keys')).key);
   const guess = (n: number) => apiClient(server.url, `guess-${n}`).request('GET', '/api/runs');
   for (let n = 0; n < LIMITS.failedSignInsPerMinute; n++) expect((await guess(n)).status).toBe(401);
   expect((await guess(-1)).status).toBe(429);
+  expect((await client.request('GET', '/api/runs')).status).toBe(200);
 });
