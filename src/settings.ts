@@ -6,7 +6,7 @@ import { parseOrExplain } from './workflow/explain.ts';
 export type Env = Record<string, string | undefined>;
 
 const whole = (min: number, max: number, fallback: number): z.ZodType<number> =>
-  z.coerce.number('must be a whole number').int().min(min).max(max).default(fallback);
+  z.coerce.number(`must be a whole number from ${min} to ${max}`).int().min(min).max(max).default(fallback);
 
 /** At least two, since platforms redeliver for a day and a stored run is how its message is recognised. */
 const days = (fallback: number): z.ZodType<number> =>
@@ -20,6 +20,11 @@ const envSchema = z.object({
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must look like postgres://user:password@host:5432/database')
+    // The driver would take the password's start for the host, look that up, and print it in its error.
+    .refine(
+      (url) => !/:\/\/.*[/?].*@/.test(url.replace(/\?\w+=.*/, '')),
+      'has a / or a ? in its password. Write them as %2F and %3F, or put the password in PGPASSWORD',
+    )
     .optional(),
   THREADLOOM_DATA_DIR: z.string().default('.threadloom'),
   HOST: z.string().default('127.0.0.1'),

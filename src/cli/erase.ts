@@ -15,7 +15,8 @@ export async function erase(kind: 'thread' | 'user', id: string, { yes }: { yes?
     'DELETE',
     `/api/${kind}s/${encodeURIComponent(id)}`,
   );
-  if (runs + threads === 0) return console.log(`No runs or history are stored for the ${kind} ${id}.`);
+  const hint = kind === 'thread' ? " An API key's thread is key:<the key's id>:<threadId>." : '';
+  if (runs + threads === 0) return console.log(`No runs or history are stored for the ${kind} ${id}.${hint}`);
   console.log(`Runs erased: ${runs}. Threads whose history was ${kind === 'user' ? 'changed' : 'erased'}: ${threads}.`);
   if (auditEntriesKept > 0) console.log(`Entries about those runs that the audit log keeps: ${auditEntriesKept}.`);
 }

@@ -43,6 +43,8 @@ export function announceServer(server: LocalServer): () => void {
 export function findServer(): Partial<LocalServer> & { url: string } {
   const { THREADLOOM_URL, THREADLOOM_ADMIN_TOKEN, THREADLOOM_DATA_DIR, PORT } = process.env;
   const token = THREADLOOM_ADMIN_TOKEN || undefined;
+  if (THREADLOOM_URL && !/^https?:\/\//.test(THREADLOOM_URL))
+    throw new SetupError('THREADLOOM_URL must begin with http:// or https://.');
   // A local server's token is never sent to an address that came from somewhere else.
   if (THREADLOOM_URL) return { url: THREADLOOM_URL.replace(/\/+$/, ''), token };
   const [here, latest] = noteFiles().map(readNote);

@@ -117,7 +117,38 @@ test('settings come from .env, and a wrong one is named', async () => {
   const cwd = join(storage.dataDir, 'dotenv');
   mkdirSync(cwd);
   writeFileSync(join(cwd, '.env'), '\ufeffPORT="eighty"\r\nDATABASE_URL=\r\n');
-  expect(await runCommand(['start'], {}, { cwd })).toMatchObject({ code: 1, stderr: 'PORT must be a whole number.\n' });
+  expect(await runCommand(['start'], {}, { cwd })).toMatchObject({
+    code: 1,
+    stderr: 'PORT must be a whole number from 0 to 65535.\n',
+  });
+});
+
+test('a # in a value of .env is kept, and a folder named .env is passed over', async () => {
+  const cwd = join(storage.dataDir, 'hash');
+  mkdirSync(join(cwd, 'python', '.env'), { recursive: true });
+  writeFileSync(join(cwd, '.env'), '## Logs\nexport THREADLOOM_LOG_LEVEL=info#1 # why\nPORT="0"#any\n');
+  const { stderr } = await runCommand(['start'], { THREADLOOM_LOG_LEVEL: undefined }, { cwd });
+  expect(stderr).toMatch(/^THREADLOOM_LOG_LEVEL cannot be "info#1"[^\n]*\n$/);
+  expect(await runCommand(['--version'], {}, { cwd: join(cwd, 'python') })).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('an address that would be misread is refused, and its password is not printed', async () => {
+  const { stderr } = await runCommand(['start'], {
+    ...storage.env,
+    DATABASE_URL: 'postgres://me:walrus/9Q==@127.0.0.1:1/db',
+  });
+  expect(stderr).toContain('%2F');
+  expect(stderr).not.toContain('walrus');
+  const bare = await runCommand(['secret'], { ...storage.env, THREADLOOM_URL: new URL(server.url()).host });
+  expect(bare.stderr).toContain('must begin with http://');
+});
+
+test('a process without the api role says so', async () => {
+  const own = await createStorage();
+  const worker = await startProcess(own.env, ['--role', 'worker']);
+  const { body } = await worker.request('GET', '/api/runs').finally(worker.kill);
+  await own.remove();
+  expect(body.error.message).toContain('without the role "api"');
 });
 
 test('doctor names what is wrong and the mend', async () => {
