@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import { type Block, type Inline, type ListItem, plainTextOf } from '../../src/chat/markdown/tree.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
@@ -86,11 +87,12 @@ function table(rows: Inline[][][]): string {
   const widths = header.map((title, column) =>
     Math.min(
       WIDEST_COLUMN,
-      body.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),
+      body.reduce((width, row) => Math.max(width, stringWidth(row[column] ?? '')), stringWidth(title)),
     ),
   );
+  const pad = (cell: string, width = 0): string => cell + ' '.repeat(Math.max(0, width - stringWidth(cell)));
   const line = (cells: string[]): string =>
-    cells.map((cell, column) => (column < cells.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell)).join(' | ');
+    cells.map((cell, column) => (column < cells.length - 1 ? pad(cell, widths[column]) : cell)).join(' | ');
   return codeBlock([line(header), widths.map((width) => '-'.repeat(width)).join('-|-'), ...body.map(line)].join('\n'));
 }
 

@@ -11,6 +11,8 @@ import { createSender } from './sender.ts';
 const LIMITS: PlatformLimits = {
   // A Markdown block and a stream hold 12,000 each, and so, roughly, do all the blocks of a card together.
   text: 11_500,
+  // Slack makes a block of each, and of the prose between them, and refuses more than 50.
+  breaks: 24,
   cardText: 3500,
   cardVerbatim: 3000,
   formValue: 3000,

@@ -117,6 +117,8 @@ export type Check = { name: string; status: 'ok' | 'warning' | 'failed'; detail:
 /** In UTF-16 units, of rendered text. */
 export interface PlatformLimits {
   text: number;
+  /** How many headings, rules, tables and code blocks a text may have, where the platform counts them. */
+  breaks?: number;
   cardText: number;
   cardVerbatim: number;
   formValue: number;

@@ -7,7 +7,7 @@ import { type Block, mentionsIn } from './markdown/tree.ts';
 type Capacities = { capacities?: Record<number, number> };
 
 function toMessages(adapter: ChatAdapter, blocks: Block[], { capacities }: Capacities = {}): Content[] {
-  return splitBlocks(blocks, adapter.render, adapter.limits.text, capacities).map((part) => ({
+  return splitBlocks(blocks, adapter.render, adapter.limits.text, capacities, adapter.limits.breaks).map((part) => ({
     kind: 'text',
     text: adapter.render(part),
     mentions: mentionsIn(part),

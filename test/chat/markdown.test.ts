@@ -35,6 +35,26 @@ describe('parsing', () => {
     expect(render(parseMarkdown('|a|b|\n|-|-|\n|`x | y`|last|'))).toContain('last');
   });
 
+  test.each(['2*3*4', '2**8 + 3**2', 'COUNT(*), MAX(*)', 'rm -r /var/*/logs/* *.*', 'src/**/*.ts', '__init__.py'])(
+    'the marks in %s are not taken for emphasis',
+    (text) => expect(parseMarkdown(text)).toEqual([{ type: 'paragraph', children: [{ type: 'text', value: text }] }]),
+  );
+
+  test('emphasis still works beside punctuation and inside a word', () => {
+    expect(render(parseMarkdown('**/help**, (*so*), *a*/*b*, walk**ed**, _x_'))).toBe(
+      '*/help*, (*so*), *a*/*b*, walk*ed*, *x*',
+    );
+  });
+
+  test('numbers that do not count up stay as they were written', () => {
+    expect(render(parseMarkdown('1. Mai\n3. Oktober\n25. Dezember'))).toBe('1. Mai\n\n3. Oktober\n\n25. Dezember');
+    expect(render(parseMarkdown('1. a\n1. b'))).toBe('1. a\n2. b');
+  });
+
+  test('indented code keeps its indentation', () => {
+    expect(render(parseMarkdown('Try:\n\n    if a:\n        b()'))).toBe('Try:\n\n```\nif a:\n    b()\n```');
+  });
+
   test('only listed mentions become mentions, and never inside code', () => {
     const blocks = parseMarkdown('<@U1> and <@U2> and `<@U3>`', { mentions: ['<@U1>', '<@U3>'] });
     expect(mentionsIn(blocks)).toEqual(['<@U1>']);
@@ -67,6 +87,10 @@ describe('splitting', () => {
   test('a table repeats its header and a list keeps counting', () => {
     expect(split('|h|i|\n|-|-|\n|a|b|\n|c|d|', 8)).toEqual(['h|i\na|b', 'h|i\nc|d']);
     expect(split('1. one\n2. two\n3. six', 14)).toEqual(['1. one\n2. two', '3. six']);
+  });
+
+  test('an item that is longer than a message keeps its number', () => {
+    expect(split('1. one two six ten\n2. end', 12)).toEqual(['1. one two ', 'six ten', '2. end']);
   });
 
   test('prose breaks after a sentence, and a heading stays with its section', () => {

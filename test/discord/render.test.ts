@@ -16,6 +16,8 @@ test.each([
   ['1. one\n   - two', '1. one\n   - two'],
   ['> a\n>\n> > b', '> a\n> \n> b'],
   ['|a|bb|\n|-|-|\n|ccc|d|', '```\na   | bb\n----|---\nccc | d\n```'],
+  ['|city|n|\n|-|-|\n|東京|1<br>2|\n|✅|3|', '```\ncity | n\n-----|-----\n東京 | 1; 2\n✅   | 3\n```'],
+  ['3. Bronze\n2. Silver', '3\\. Bronze\n\n2\\. Silver'],
   ['````md\n```js\nx\n```\n````', '```md\n``\u200b`js\nx\n``\u200b`\n```'],
   ['\\# not a heading, ||no spoiler||, <@1>', '\\# not a heading, \\|\\|no spoiler\\|\\|, \\<@1>'],
 ])('%j is written as %j', (markdown, written) => {

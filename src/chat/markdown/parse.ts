@@ -1,11 +1,11 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { unmask } from '../text.ts';
-import type { Block, Inline, ListItem } from './tree.ts';
+import { type Block, type Inline, type ListItem, unlisted } from './tree.ts';
 
 export interface ParseOptions {
   /** Mentions that may notify, as they stand in the text. */
   mentions?: string[];
-  /** For a reader who must see all that a text holds: shows links' addresses and titles, and hidden characters. */
+  /** For a reader who must see all that a text holds: shows links' addresses and titles, backslashes and hidden characters. */
   reveal?: boolean;
 }
 
@@ -18,7 +18,7 @@ const STYLES = { em_open: 'emphasis', strong_open: 'strong', s_open: 'delete' } 
 
 // markdown-it rather than micromark, which took 6 s over 8 kB of nested lists. Without these rules and HTML, nothing
 // in a text can vanish: `<div>` and `[1]: the handbook` stay as they were written.
-const parser = new MarkdownIt({ linkify: true }).disable(['reference', 'code', 'lheading']);
+const parser = new MarkdownIt({ linkify: true }).disable(['reference', 'lheading']);
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 parser.normalizeLinkText = (url) => url;
 // At its own nesting limit the parser drops the rest of the text, so deep blocks become paragraphs before that.
@@ -28,6 +28,27 @@ parser.block.ruler.before(
   'deep',
   (state, ...at) => state.level > MAX_DEPTH && !!paragraphRule?.(state, ...at),
 );
+
+// Markdown would swallow the marks of `2*3*4`, `2**8`, `COUNT(*)`, `/var/*/logs/*` and `__init__`.
+const NO_OPENING = /(?<=[a-z\d])\*(?!\*)|(?<=\d)\*|\*[/.),;]|__[a-z]+__/iy;
+const NO_CLOSING = /(?<=[/(])\*(?!\*)/y;
+parser.inline.State = class extends parser.inline.State {
+  override scanDelims(start: number, canSplitWord: boolean) {
+    const { can_open, can_close, length } = super.scanDelims(start, canSplitWord);
+    NO_OPENING.lastIndex = NO_CLOSING.lastIndex = start;
+    return {
+      length,
+      can_open: can_open && !NO_OPENING.test(this.src),
+      can_close: can_close && !NO_CLOSING.test(this.src),
+    };
+  }
+};
+parser.core.ruler.before('text_join', 'backslashes', ({ tokens, env }) => {
+  if (!env.reveal) return;
+  for (const token of tokens.flatMap(({ children }) => children ?? [])) {
+    if (token.info === 'escape') token.content = token.markup;
+  }
+});
 
 const text = (value: string): Inline => ({ type: 'text', value });
 
@@ -121,7 +142,12 @@ function toTable({ token, children }: Node, context: Context): Block {
   const cellsIn = (line: string): number => line.replace(/^[\s>]*\|?|\|\s*$/g, '').split(/(?<!\\)\|/).length;
   // The parser drops cells that the header lacks, which a `|` inside a cell's code is enough to cause.
   if (lines.some((line) => cellsIn(line) > width)) return { type: 'code', value: lines.join('\n') };
-  return { type: 'table', rows: rows.map((row) => row.children.map((cell) => toInlines(cell.children, context))) };
+  // A cell is one line, so models write `<br>` between its parts.
+  const toCell = (cell: Node): Inline[] =>
+    toInlines(cell.children, context).map((part) =>
+      part.type === 'text' ? text(part.value.replace(/<br ?\/?>/gi, '; ')) : part,
+    );
+  return { type: 'table', rows: rows.map((row) => row.children.map(toCell)) };
 }
 
 function toItem(children: Block[]): ListItem {
@@ -132,14 +158,22 @@ function toItem(children: Block[]): ListItem {
   return { checked: box[1] !== ' ', children };
 }
 
-function toBlock(node: Node, context: Context): Block {
+/** A list counts up from its first number, which would falsify a countdown, clause numbers or "3. Oktober". */
+function toNumbered(numbers: number[], items: ListItem[]): Block | Block[] {
+  const [start = 1] = numbers;
+  const counts = numbers.every((number, n) => number === start + n) || numbers.every((number) => number === 1);
+  return counts ? { type: 'list', start, items } : items.flatMap((item, n) => unlisted(item, numbers[n]));
+}
+
+function toBlock(node: Node, context: Context): Block | Block[] {
   const { token, children } = node;
-  const blocks = (nodes: Node[]): Block[] => nodes.map((child) => toBlock(child, context));
+  const blocks = (nodes: Node[]): Block[] => nodes.flatMap((child) => toBlock(child, context));
   switch (token.type) {
     case 'heading_open':
       return { type: 'heading', depth: token.markup.length, children: toInlines(children, context) };
     case 'blockquote_open':
       return { type: 'blockquote', children: blocks(children) };
+    case 'code_block':
     case 'fence': {
       const [info, value] = [token.info.trim(), token.content.replace(/\n$/, '')];
       if (/^[a-z0-9_+#.-]{0,24}$/i.test(info)) return { type: 'code', lang: info || undefined, value };
@@ -147,8 +181,9 @@ function toBlock(node: Node, context: Context): Block {
     }
     case 'bullet_list_open':
     case 'ordered_list_open': {
-      const start = token.tag === 'ol' ? Number(token.attrGet('start') ?? 1) : undefined;
-      return { type: 'list', start, items: children.map((item) => toItem(blocks(item.children))) };
+      const items = children.map((item) => toItem(blocks(item.children)));
+      const numbers = children.map((item) => Number(item.token.info));
+      return token.tag === 'ol' ? toNumbered(numbers, items) : { type: 'list', items };
     }
     case 'table_open':
       return toTable(node, context);
@@ -162,5 +197,7 @@ function toBlock(node: Node, context: Context): Block {
 export function parseMarkdown(markdown: string, options: ParseOptions = {}): Block[] {
   const source = (options.reveal ? unmask(markdown) : markdown).toWellFormed().replace(/\r\n?/g, '\n');
   const context = { ...options, lines: source.split('\n') };
-  return nest(parser.parse(source, {}), Number.POSITIVE_INFINITY).map((node) => toBlock(node, context));
+  return nest(parser.parse(source, { reveal: options.reveal }), Number.POSITIVE_INFINITY).flatMap((node) =>
+    toBlock(node, context),
+  );
 }

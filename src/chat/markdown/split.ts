@@ -1,4 +1,4 @@
-import { type Block, type Inline, plainTextOf, type Renderer } from './tree.ts';
+import { type Block, type Inline, plainTextOf, type Renderer, unlisted } from './tree.ts';
 
 type Fits<T> = (value: T) => boolean;
 
@@ -124,6 +124,8 @@ function cutBlocks(blocks: Block[], fits: Fits<Block[]>): [Block[], Block[]] | u
   return head.length > 1 && last?.type === 'heading' ? [head.slice(0, -1), [last, ...rest]] : halves;
 }
 
+const isBreak = ({ type }: Block): boolean => type !== 'paragraph' && type !== 'list' && type !== 'blockquote';
+
 const paragraph = (...children: Inline[]): Block => ({ type: 'paragraph', children });
 
 /** The same content in a simpler shape, for a block whose first row, item or link alone overflows a message. */
@@ -136,7 +138,7 @@ function loosen(block: Block): Block[] {
     case 'list': {
       const [first, ...items] = block.items;
       const start = block.start === undefined ? undefined : block.start + 1;
-      return [...(first?.children ?? []), ...(items.length ? [{ ...block, start, items }] : [])];
+      return [...(first ? unlisted(first, block.start) : []), ...(items.length ? [{ ...block, start, items }] : [])];
     }
     case 'blockquote':
       return block.children;
@@ -160,11 +162,12 @@ export function splitBlocks(
   render: Renderer,
   limit: number,
   capacities: Record<number, number> = {},
+  mostBreaks = Number.POSITIVE_INFINITY,
 ): Block[][] {
   const within =
     (most: number): Fits<Block[]> =>
     (part) =>
-      weigh(part, most) <= most && render(part).length <= most;
+      weigh(part, most) <= most && part.filter(isBreak).length <= mostBreaks && render(part).length <= most;
   const fits = within(limit);
   const parts: Block[][] = [];
   let rest = blocks;

@@ -32,6 +32,15 @@ export function plainTextOf(inlines: Inline[]): string {
   return inlines.map((inline) => ('value' in inline ? inline.value : plainTextOf(inline.children))).join('');
 }
 
+/** An item outside its list, under a number of its own. */
+export function unlisted({ checked, children }: ListItem, number: number | undefined): Block[] {
+  const box = checked === undefined ? '' : checked ? '☑ ' : '☐ ';
+  const lead: Inline = { type: 'text', value: `${number === undefined ? '•' : `${number}.`} ${box}` };
+  const [first, ...rest] = children;
+  if (first?.type === 'paragraph') return [{ ...first, children: [lead, ...first.children] }, ...rest];
+  return [{ type: 'paragraph', children: [lead] }, ...children];
+}
+
 function inlinesOf(block: Block): Inline[] {
   if (block.type === 'paragraph' || block.type === 'heading') return block.children;
   if (block.type === 'blockquote') return block.children.flatMap(inlinesOf);
