@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Attachment, ChatHost, IncomingMessage, Person, Place } from '../../src/chat/adapter.ts';
 import type { Identity } from './client.ts';
+import { markupOf, type Written } from './content.ts';
 import { mentionsUser, opensWithMention, toPlainText, unnamedIds } from './markup.ts';
 
 const optional = z
@@ -30,6 +31,8 @@ const message = z.object({
   thread_ts: optional,
   text: optional,
   files: z.array(file).default([]),
+  blocks: z.custom<Written['blocks']>().optional(),
+  attachments: z.custom<Written['attachments']>().optional(),
 });
 
 const thumbsDown = z.object({
@@ -65,10 +68,10 @@ export function toAttachment({ id, name, mimetype, size, url_private }: z.input<
 }
 
 function toIncoming(event: z.infer<typeof message>, space: string | undefined, bot: Identity): IncomingMessage {
-  const markup = event.text ?? '';
+  const [typed, markup] = [event.text ?? '', markupOf(event)];
   const place = placeOf(space, event.channel, event.thread_ts === event.ts ? undefined : event.thread_ts);
   if (event.channel_type === 'im') place.isDirect = true;
-  const mentionsBot = event.type === 'app_mention' || mentionsUser(markup, bot.userId);
+  const mentionsBot = event.type === 'app_mention' || mentionsUser(typed, bot.userId);
   return {
     id: event.ts,
     sentAt: Math.floor(Number(event.ts) * 1000),
@@ -77,7 +80,7 @@ function toIncoming(event: z.infer<typeof message>, space: string | undefined, b
     text: toPlainText(markup, bot.userId),
     markup: unnamedIds(markup, bot.userId).length > 0 ? markup : undefined,
     mentionsBot,
-    addressesOther: !mentionsBot && opensWithMention(markup),
+    addressesOther: !mentionsBot && opensWithMention(typed),
     attachments: event.files.map(toAttachment),
   };
 }

@@ -1,23 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { Channel, EarlierMessage, Reader } from '../../src/chat/adapter.ts';
 import type { SlackClient } from './client.ts';
+import { markupOf } from './content.ts';
 import { download } from './download.ts';
 import { toAttachment } from './events.ts';
 import { history, isOwn, type StoredMessage } from './history.ts';
 import { toPlainText, unnamedIds } from './markup.ts';
 import type { Names } from './names.ts';
-
-/** Alerts from other apps often say everything in sections or attachments, and little in `text`. */
-function markupOf({ text, bot_id, blocks = [], attachments = [], files = [] }: StoredMessage): string {
-  const sections = blocks.flatMap((block) => (block.type === 'section' ? [block.text, ...(block.fields ?? [])] : []));
-  const parts = [
-    text,
-    ...sections.map((section) => section?.text),
-    ...(bot_id ? attachments : []).flatMap((item) => [item.pretext, item.title, item.text ?? item.fallback]),
-    ...files.map((file) => file.name && `[${file.name}]`),
-  ];
-  return [...new Set(parts.filter(Boolean))].join('\n');
-}
 
 export function createReader({ client, names }: { client: SlackClient; names: Names }): Reader {
   // Short-lived, since it decides who may approve. Slack allows 20 of these requests a minute.
@@ -35,11 +24,12 @@ export function createReader({ client, names }: { client: SlackClient; names: Na
   }
 
   async function toEarlier(stored: StoredMessage): Promise<EarlierMessage> {
+    const files = (stored.files ?? []).flatMap(({ name }) => (name ? `[${name}]` : []));
     return {
       id: stored.ts ?? '',
       authorName: stored.bot_profile?.name ?? (stored.user ? await names(stored.user) : 'an app'),
       isOwn: isOwn(stored, await client.identity()),
-      text: await plainText(markupOf(stored)),
+      text: await plainText([markupOf(stored), ...files].join('\n')),
     };
   }
 

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { markupOf } from '../../adapters/slack/content.ts';
 import { escapeText, toPlainText } from '../../adapters/slack/markup.ts';
 import { render } from '../../adapters/slack/render.ts';
 import { parseMarkdown } from '../../src/chat/markdown/parse.ts';
@@ -44,6 +45,17 @@ describe('what people write', () => {
     ['&lt;@U1&gt; &amp;lt;', '<@U1> &lt;'],
   ])('%s', (markup, plain) => {
     expect(toPlainText(markup, 'U0BOT', new Map([['U1', 'Ada <3']]))).toBe(plain);
+  });
+
+  test("an app's alert is read with its header, its context and the fields of its attachments", () => {
+    const blocks = [
+      { type: 'header', text: { type: 'plain_text', text: 'Disk > 90%' } },
+      { type: 'context', elements: [{ type: 'mrkdwn', text: 'db-1' }] },
+    ];
+    const attachments = [{ fallback: 'Alert', fields: [{ title: 'Severity', value: 'high' }] }];
+    expect(toPlainText(markupOf({ bot_id: 'B1', blocks, attachments }), 'U0BOT')).toBe(
+      'Disk > 90%\ndb-1\nAlert\nSeverity: high',
+    );
   });
 
   test('whatever is typed comes back as it was', () => {

@@ -54,6 +54,35 @@ describe.each(['socket', 'http'] as const)('Slack by %s', (mode) => {
     await Promise.all([slack.close(), model.close()]);
   });
 
+  test('a pasted table and a forwarded message reach the workflow, and the preview of a link does not', async () => {
+    const rich = (...elements: object[]) => ({
+      type: 'rich_text',
+      elements: [{ type: 'rich_text_section', elements }],
+    });
+    const rows = [
+      [rich({ type: 'text', text: 'Who' }), { type: 'raw_text', text: 'Cost <net>' }, null],
+      [rich({ type: 'user', user_id: ada.id }), { type: 'raw_number', value: 12, text: '12' }, null],
+    ];
+    const attachments = [
+      { fallback: '[no preview available]', blocks: [{ type: 'table', rows }] },
+      { is_share: true, is_msg_unfurl: true, author_name: 'Bo', text: 'Tea &amp; cake' },
+      { from_url: 'https://a.example', title: 'A page', text: 'Its summary' },
+    ];
+    model.script('Yes');
+    const { texts } = await ask('Is this right?', { fields: { attachments } });
+    await expect.poll(texts).toEqual(['Yes']);
+    expect(model.requests[0].prompt).toBe(
+      'Is this right?\n| Who | Cost <net> |  |\n| @Ada | 12 |  |\n[Forwarded from Bo]\nTea & cake',
+    );
+  });
+
+  test('an answer with more blocks than a message holds is split, and stays formatted', async () => {
+    const answer = Array.from({ length: 30 }, (_, n) => `## Part ${n}\n\n1 < 2\n\n---`).join('\n\n');
+    model.script({ text: [answer] });
+    const { texts } = await ask('A long report');
+    await expect.poll(() => texts().join('\n\n')).toBe(answer);
+  });
+
   test.each(['message', 'app_mention'])(
     'a mention that arrives first as %s, and again later, is one run',
     async (first) => {
