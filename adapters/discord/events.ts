@@ -17,10 +17,12 @@ import type { Relay } from './gateway.ts';
 import { createInbox } from './inbox.ts';
 import { isFromPerson, type RawMessage, toIncoming } from './incoming.ts';
 import { createInteractions } from './interactions.ts';
+import type { DiscordReader } from './reader.ts';
 
 interface EventOptions {
   api: Api;
   directory: Directory;
+  reader: DiscordReader;
   host: ChatHost;
   log: Log;
   client: Client;
@@ -28,7 +30,7 @@ interface EventOptions {
 }
 
 /** Passes a client's events to the host. It reads Discord's own payloads, which history also returns. */
-export function relayEvents({ api, directory, host, log, client, signal }: EventOptions): Relay {
+export function relayEvents({ api, directory, reader, host, log, client, signal }: EventOptions): Relay {
   /** `told` is what the event itself says of its channel. Where that is enough, nothing is looked up. */
   async function channelFacts({ type, ...told }: Partial<ChannelFacts> & { id: string }): Promise<ChannelFacts> {
     const { id, guild_id, parent_id } = told;
@@ -92,7 +94,10 @@ export function relayEvents({ api, directory, host, log, client, signal }: Event
   client.ws.on(GatewayDispatchEvents.MessageCreate, (message: RawMessage) => {
     if (isFromPerson(message)) inbox.receive(message);
   });
-  client.ws.on(GatewayDispatchEvents.InteractionCreate, createInteractions({ api, host, log, locate }));
+  client.ws.on(
+    GatewayDispatchEvents.InteractionCreate,
+    createInteractions({ api, directory, reader, host, log, locate }),
+  );
   client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event) => onReaction(event, false));
   client.ws.on(GatewayDispatchEvents.MessageReactionRemove, (event) => onReaction(event, true));
 

@@ -22,6 +22,7 @@ export function createDiscordAdapter({ log, ...options }: DiscordOptions): ChatA
   const access = { token: options.token.trim().replace(/^Bot\s+/i, ''), apiUrl: options.apiUrl?.replace(/\/+$/, '') };
   const api = createApi(access);
   const directory = createDirectory(api);
+  const reader = createReader({ api, directory });
   return {
     platform: 'discord',
     limits: {
@@ -40,14 +41,14 @@ export function createDiscordAdapter({ log, ...options }: DiscordOptions): ChatA
     listensAlone: true,
     render,
     sender: createSender(api),
-    reader: createReader({ api, directory }),
+    reader,
     threadId: ({ space = DIRECT, channel, thread }) => `discord:${space}:${thread ?? channel}`,
     listen: (host) =>
       openGateway({
         ...access,
         api,
         log,
-        attach: (client, signal) => relayEvents({ api, directory, host, log, client, signal }),
+        attach: (client, signal) => relayEvents({ api, directory, reader, host, log, client, signal }),
       }),
     registerCommands: (commands) => registerCommands(api, commands),
     check: () => checkSetup(api),

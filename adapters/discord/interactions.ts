@@ -11,18 +11,21 @@ import {
   Routes,
 } from 'discord.js';
 import { LRUCache } from 'lru-cache';
-import type { Answer, ChatHost, CommandCall, Form } from '../../src/chat/adapter.ts';
+import type { Answer, ChatHost, CommandCall, Form, Place } from '../../src/chat/adapter.ts';
 import { rootCause } from '../../src/support/errors.ts';
 import type { Log } from '../../src/support/log.ts';
-import type { Api } from './api.ts';
-import type { Locate } from './directory.ts';
+import { type Api, CODE, DiscordError } from './api.ts';
+import type { Directory, Locate } from './directory.ts';
 import { toPerson } from './incoming.ts';
 import { buttonRows, modalBody, shorten } from './payloads.ts';
+import type { DiscordReader } from './reader.ts';
 import { escapeText } from './render.ts';
 
 /** Discord allows 3 s, and the event and the answer both have to travel. */
 const DEFER_AFTER_MS = 1500;
 const REOPEN = 'reopen-form:';
+const OUTSIDE =
+  "I cannot see this channel, so I could not answer. Add me in the channel's permissions, or to the thread.";
 
 type Reply = { form: Form } | { message: APIInteractionResponseCallbackData } | undefined;
 
@@ -56,6 +59,8 @@ function valuesOf({ data }: APIModalSubmitInteraction): Record<string, string> {
 
 interface InteractionOptions {
   api: Api;
+  directory: Directory;
+  reader: DiscordReader;
   host: ChatHost;
   log: Log;
   locate: Locate;
@@ -64,6 +69,8 @@ interface InteractionOptions {
 /** Returns the handler of clicks, forms and commands. It answers each within Discord's 3 s, and never rejects. */
 export function createInteractions({
   api,
+  directory,
+  reader,
   host,
   log,
   locate,
@@ -83,6 +90,21 @@ export function createInteractions({
     const action = REOPEN + interaction.id;
     forms.set(action, { ...form, fields: form.fields.map((field) => ({ ...field, value: values[field.name] })) });
     return privately(text, buttonRows([{ action, label: 'Correct it' }]));
+  }
+
+  /** A command can be typed anywhere, but its result can be posted only where the bot is. */
+  async function isOutside({ channel, thread, isDirect }: Place): Promise<boolean> {
+    const error = isDirect ? undefined : await directory.channel(thread ?? channel).catch((cause: unknown) => cause);
+    return error instanceof DiscordError && error.code === CODE.missingAccess;
+  }
+
+  async function runCommand(call: CommandCall): Promise<Answer> {
+    if (await isOutside(call.place)) return { kind: 'private', text: OUTSIDE };
+    const options = { ...call.options };
+    for (const [name, value] of Object.entries(options)) {
+      if (typeof value === 'string') options[name] = await reader.plainText(value, call.place.space);
+    }
+    return host.onCommand({ ...call, options });
   }
 
   async function ask(interaction: APIInteraction): Promise<Answer> {
@@ -106,7 +128,7 @@ export function createInteractions({
       case InteractionType.ApplicationCommand: {
         const { data } = interaction;
         if (data.type !== ApplicationCommandType.ChatInput) return { kind: 'none' };
-        return host.onCommand({ ...origin, id, name: data.name, ...argumentsOf(data.options) });
+        return runCommand({ ...origin, id, name: data.name, ...argumentsOf(data.options) });
       }
       default:
         return { kind: 'none' };

@@ -2,7 +2,7 @@ export type Names = (kind: 'user' | 'role' | 'channel', id: string) => string | 
 
 /** Code comes first, because Discord shows whatever is inside it as written. */
 const TOKEN =
-  /```[\s\S]*?```|`[^`]+`|<(@[!&]?|#)(\d{1,20})>( ?)|<a?(:\w{1,32}:)\d{1,20}>|<(\/[^:<>\n]{1,100}):\d{1,20}>|<t:(-?\d{1,12})(?::[a-zA-Z])?>|<(https?:\/\/[^\s<>]+)>/g;
+  /```[\s\S]*?```|`[^`]+`|<(@[!&]?|#)(\d{1,20})>([,:]? ?)|<a?(:\w{1,32}:)\d{1,20}>|<(\/[^:<>\n]{1,100}):\d{1,20}>|<t:(-?\d{1,12})(?::[a-zA-Z])?>|<(https?:\/\/[^\s<>]+)>/g;
 
 const kindOf = (sigil: string): Parameters<Names>[0] => (sigil === '#' ? 'channel' : sigil === '@&' ? 'role' : 'user');
 
@@ -15,12 +15,12 @@ export function namedIn(content: string): Parameters<Names>[] {
 
 /** Writes out mentions, emoji, commands and times. `botIds` are the bot's user and role, whose mentions are left out. */
 export function toPlainText(content: string, names: Names, botIds: (string | undefined)[]): string {
-  const written = content.replace(TOKEN, (code, sigil, id, space, emoji, command, seconds, url) => {
+  const written = content.replace(TOKEN, (code, sigil, id, after, emoji, command, seconds, url) => {
     if (seconds) return new Date(Number(seconds) * 1000).toISOString().replace('.000', '');
     if (!sigil) return emoji ?? command ?? url ?? code;
     if (botIds.includes(id)) return '';
     const kind = kindOf(sigil);
-    return `${sigil[0]}${names(kind, id) ?? `unknown-${kind}`}${space}`;
+    return `${sigil[0]}${names(kind, id) ?? `unknown-${kind}`}${after}`;
   });
   return written.trim();
 }

@@ -26,7 +26,12 @@ async function fetchFile(attachment: Attachment, maxBytes: number): Promise<Uint
   }
 }
 
-export function createReader({ api, directory }: { api: Api; directory: Directory }): Reader {
+export interface DiscordReader extends Reader {
+  /** Only with `guild` can it name roles. */
+  plainText(markup: string, guild?: string): Promise<string>;
+}
+
+export function createReader({ api, directory }: { api: Api; directory: Directory }): DiscordReader {
   const userName = async (id: string): Promise<string> => nameOf(await directory.user(id));
 
   async function plainText(content: string, guild?: string, known = NO_NAMES): Promise<string> {
@@ -67,7 +72,7 @@ export function createReader({ api, directory }: { api: Api; directory: Director
 
   return {
     userName,
-    plainText: (markup) => plainText(markup),
+    plainText,
 
     async isMember(person, role, { space }) {
       if (person.groups) return person.groups.includes(role);

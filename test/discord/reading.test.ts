@@ -22,6 +22,11 @@ test('markup becomes plain text with names, and code stays as written', async ()
   );
 });
 
+test("the comma or colon after the bot's mention goes with it", async () => {
+  const { discord, hear, ada, general } = await listening();
+  expect((await hear(ada, general, `<@${discord.bot.id}>: reset`)).text).toBe('reset');
+});
+
 test('a reply addresses whom it replies to', async () => {
   const { discord, adapter, hear, ada, general } = await listening();
   await adapter.sender.send({ key: 'k', place: general, content: { kind: 'text', text: 'Hi', mentions: [] } });

@@ -14,7 +14,7 @@ export interface Simulator {
   addUser(name: string): SimUser;
   /** A user group or a role. `approver` is how a workflow names it. */
   addGroup(members: SimUser[]): { id: string; approver: string };
-  addChannel(name: string): SimPlace;
+  addChannel(name: string, options?: { hasBot?: boolean }): SimPlace;
   directChannel(user: SimUser): SimPlace;
   deleteChannel(place: SimPlace): void;
   /** The thread on a message, whether or not it exists yet. `say` into it opens it. */

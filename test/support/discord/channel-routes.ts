@@ -30,6 +30,7 @@ export function channelRoutes(
   function channelAt(id: string) {
     const channel = world.channels.get(id);
     if (!channel || channel.deleted || channel.parent?.deleted) throw new ApiError(404, 10003, 'Unknown Channel');
+    if (channel.hidden) throw new ApiError(403, 50001, 'Missing Access');
     return channel;
   }
 

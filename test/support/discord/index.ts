@@ -72,11 +72,15 @@ export async function startDiscord(settings: Partial<World['settings']> = {}) {
       gateway.dispatch(INTENT.guilds, 'GUILD_ROLE_CREATE', { guild_id: world.guildId, role });
       return { id: role.id, approver: `discord:role:${role.id}` };
     },
-    addChannel(name: string, options: { kind?: 'text' | 'voice' | 'forum'; forbidsThreads?: boolean } = {}): SimPlace {
+    addChannel(
+      name: string,
+      options: { kind?: 'text' | 'voice' | 'forum'; forbidsThreads?: boolean; hasBot?: boolean } = {},
+    ): SimPlace {
       const channel = world.addChannel({
         name,
         type: CHANNEL[options.kind ?? 'text'],
         forbidsThreads: options.forbidsThreads,
+        hidden: options.hasBot === false,
       });
       gateway.announceChannel('CHANNEL_CREATE', channel);
       return placeOf(channel);

@@ -26,6 +26,8 @@ export interface Channel {
   deleted?: boolean;
   /** The bot lacks Create Public Threads here. */
   forbidsThreads?: boolean;
+  /** Closed to the bot, though its commands can be typed there. */
+  hidden?: boolean;
   sawTyping?: boolean;
 }
 
