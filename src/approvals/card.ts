@@ -7,6 +7,9 @@ import { LIMITS } from '../limits.ts';
 import { ANYONE, mostVotes, principalOf } from './policy.ts';
 import type { Actor, ApprovalRequest, AskRequest } from './request.ts';
 
+/** In a direct message, nobody but the requester sees the card. */
+export type Shown = Approval & { isDirect?: boolean };
+
 const SHOWN_APPROVERS = 10;
 const TONES = {
   pending: 'pending',
@@ -72,14 +75,18 @@ function deciders(adapter: ChatAdapter, approval: Approval, request: ApprovalReq
 }
 
 /** The request stays open, since an admin decides alone, but nobody should wait for votes that cannot add up. */
-function shortfall({ platform }: ChatAdapter, approval: Approval, request: ApprovalRequest): string | undefined {
+function shortfall({ platform }: ChatAdapter, approval: Shown, request: ApprovalRequest): string | undefined {
   const canClick = (name: string): boolean => name === ANYONE || principalOf(name).platform === platform;
   const people = mostVotes(awaited({ ...approval, votes: [] }, request).filter(canClick));
-  if (request.approvers.length === 0 || people >= request.quorum) return undefined;
+  if (request.approvers.length === 0) return undefined;
+  if (approval.isDirect && (!request.allowSelf || request.quorum > 1)) {
+    return 'The approvers cannot see this direct message. Cancel and ask in a channel, or an admin decides in the studio.';
+  }
+  if (people >= request.quorum) return undefined;
   return `Of the approvers, ${people || 'none'} may vote here, and ${request.quorum} must approve. An admin decides in the studio.`;
 }
 
-function approvalFacts(adapter: ChatAdapter, approval: Approval, request: ApprovalRequest): Card['facts'] {
+function approvalFacts(adapter: ChatAdapter, approval: Shown, request: ApprovalRequest): Card['facts'] {
   const { requester, votes, verdict, edit, status } = approval;
   const person = (actor: Actor): Span => spanOf(adapter, actor.id, actor.name);
   const facts: Card['facts'] = [
@@ -144,7 +151,7 @@ function notified(adapter: ChatAdapter, names: string[]): ({ user: string } | { 
 }
 
 /** A question without choices is an ordinary message, and has no card. */
-export function cardContent(adapter: ChatAdapter, approval: Approval): Content | undefined {
+export function cardContent(adapter: ChatAdapter, approval: Shown): Content | undefined {
   const { request, status } = approval;
   if (request.kind === 'ask' && request.choices.length === 0) return undefined;
   const verbatim = verbatimOf(approval);
@@ -174,7 +181,7 @@ export function overflowContents(adapter: ChatAdapter, approval: Pick<Approval, 
 }
 
 /** The card comes last, so that nobody can approve before all that it has no room for was posted. */
-export function requestContents(adapter: ChatAdapter, approval: Approval): Content[] {
+export function requestContents(adapter: ChatAdapter, approval: Shown): Content[] {
   const { request } = approval;
   const card = cardContent(adapter, approval);
   if (!card) return markdownContents(adapter, request.message);
@@ -183,13 +190,13 @@ export function requestContents(adapter: ChatAdapter, approval: Approval): Conte
   return [...message, ...overflowContents(adapter, { request, edit: null }), card];
 }
 
-export function reminderContents(adapter: ChatAdapter, approval: Approval): Content[] {
+export function reminderContents(adapter: ChatAdapter, approval: Shown): Content[] {
   const { request } = approval;
   if (request.kind === 'ask' || approval.status !== 'pending') return [];
   const card: Card = {
     title: 'Reminder: an approval is still waiting',
     text: '',
-    verbatim: shorten(request.message.trim().split('\n')[0] ?? '', 200) || undefined,
+    verbatim: shorten(unmask(request.message.trim().split('\n')[0] ?? ''), 200) || undefined,
     facts: approvalFacts(adapter, approval, request),
     buttons: [],
     tone: 'pending',

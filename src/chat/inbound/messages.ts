@@ -26,6 +26,8 @@ type Arrival = {
   standing: Standing;
 };
 
+const FILES_UNREAD = 'I took your words as the answer. An answer cannot carry files, so I have not read them.';
+
 function replyPlace(message: IncomingMessage, binding: Binding | undefined): Place {
   const { place, text } = message;
   const opensThread = message.mentionsBot && !place.thread && !place.isDirect && !message.cannotThread;
@@ -33,10 +35,8 @@ function replyPlace(message: IncomingMessage, binding: Binding | undefined): Pla
   return { ...place, thread: message.id, opens: shorten(text.replace(/\s+/g, ' ').trim(), 80) || 'Conversation' };
 }
 
-async function answersQuestion(
-  { approvals, adapter, db }: Inbound,
-  { message, origin, key, standing }: Arrival,
-): Promise<boolean> {
+async function answersQuestion(inbound: Inbound, { message, origin, key, standing }: Arrival): Promise<boolean> {
+  const { approvals, adapter, db } = inbound;
   if (!message.text.trim() || (message.addressesOther && !message.mentionsBot)) return false;
   for (const id of standing.questions) {
     const value = message.markup
@@ -44,6 +44,9 @@ async function answersQuestion(
       : message.text;
     try {
       await approvals.vote(await approvals.get(id), await memberOf(adapter, origin), { action: 'approve', value }, key);
+      if (message.attachments.length > 0) {
+        await queueDelivery(inbound, { kind: 'post', to: origin, key: `${key}:files`, post: { text: FILES_UNREAD } });
+      }
       return true;
     } catch (error) {
       // Another person's question, or none of its choices: this is an ordinary message.
@@ -122,7 +125,9 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
   const { platform } = adapter;
   const lines = new Map<string, Promise<unknown>>();
 
-  const standingOf = createBatcher<{ key: string; threadId: string }, Standing>({
+  // A question that stands in the channel itself, as after a slash command, is also answered by a message that would
+  // open a thread, and by one in the thread on that question.
+  const standingOf = createBatcher<{ key: string; threadId: string; channelId: string; root: string }, Standing>({
     async write(items) {
       const [rows] = await db.batch([
         statement<Standing>`
@@ -131,11 +136,15 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
               or (select true from deliveries where key = m.key) is not null as handled,
             (select true from runs where thread_id = m.thread limit 1) is not null
               or (select true from dialogue where thread_id = m.thread limit 1) is not null as joined,
-            array(select id::text from approvals where thread_id = m.thread and status = 'pending' and kind = 'ask'
+            array(select id::text from approvals a
+              where thread_id in (m.thread, m.channel) and status = 'pending' and kind = 'ask'
+                and (thread_id = m.thread or m.root = ''
+                  or (select m.root = any(message_ids) from deliveries where key = 'card:' || a.id))
               order by id limit 20) as questions
           from unnest(${items.map(({ key }) => key)}::text[], ${items.map(({ key }) => dedupeHash(key))}::text[],
-            ${items.map(({ threadId }) => threadId)}::text[])
-            with ordinality as m (key, hash, thread, n)
+            ${items.map(({ threadId }) => threadId)}::text[], ${items.map(({ channelId }) => channelId)}::text[],
+            ${items.map(({ root }) => root)}::text[])
+            with ordinality as m (key, hash, thread, channel, root, n)
           order by n`,
       ]);
       return rows;
@@ -144,7 +153,12 @@ export function createMessageHandler(inbound: Inbound): (message: IncomingMessag
 
   async function receive(message: IncomingMessage, binding: Binding | undefined, place: Place): Promise<void> {
     const key = `${platform}:${message.place.channel}:${message.id}`;
-    const standing = await standingOf({ key, threadId: adapter.threadId(place) });
+    const standing = await standingOf({
+      key,
+      threadId: adapter.threadId(place),
+      channelId: adapter.threadId({ ...place, thread: undefined }),
+      root: message.place.thread ?? '',
+    });
     if (standing.handled) return;
     const origin = { platform, place, person: message.author };
     const text = await handle(inbound, { message, key, origin, binding, standing }).catch((error) => {

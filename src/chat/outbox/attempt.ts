@@ -1,5 +1,5 @@
 import { and, desc, eq } from 'drizzle-orm';
-import { cardContent, overflowContents, reminderContents, requestContents } from '../../approvals/card.ts';
+import { cardContent, overflowContents, reminderContents, requestContents, type Shown } from '../../approvals/card.ts';
 import type { Database } from '../../db/database.ts';
 import { type Approval, approvals } from '../../db/schema/approvals.ts';
 import { deliveries } from '../../db/schema/chat.ts';
@@ -65,7 +65,7 @@ export function createAttempt({ db, files, previews }: AttemptOptions): Attempt 
     return latest?.status !== 'sent';
   }
 
-  async function refresh(adapter: ChatAdapter, claim: Claim, approval: Approval): Promise<Outcome> {
+  async function refresh(adapter: ChatAdapter, claim: Claim, approval: Shown): Promise<Outcome> {
     const [posted] = await db.orm
       .select({ status: deliveries.status, progress: deliveries.progress })
       .from(deliveries)
@@ -87,8 +87,9 @@ export function createAttempt({ db, files, previews }: AttemptOptions): Attempt 
       await courier.deliver(claim.post ? await postContents(adapter, claim.post, courier.progress) : []);
       return { next: 'sent' };
     }
-    const [approval] = await db.orm.select().from(approvals).where(eq(approvals.id, claim.approvalId));
-    if (!approval) return { next: 'sent' };
+    const [stored] = await db.orm.select().from(approvals).where(eq(approvals.id, claim.approvalId));
+    if (!stored) return { next: 'sent' };
+    const approval = { ...stored, isDirect: claim.target.place.isDirect };
     if (claim.kind === 'refresh') return refresh(adapter, claim, approval);
     if (claim.kind === 'card') await courier.deliver(requestContents(adapter, approval));
     else if (claim.kind === 'reminder') await courier.deliver(reminderContents(adapter, approval));

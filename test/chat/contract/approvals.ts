@@ -149,6 +149,20 @@ export function approvals(scene: Scene) {
       );
     });
 
+    test('a card shows every character of a command or a path', async () => {
+      const command = String.raw`rm -r /srv/*/cache/* \\files\_old\.keys`;
+      expect((await request({}, command)).card.text).toContain(command);
+    });
+
+    test('a card in a direct message says that its approvers cannot see it', async () => {
+      const { sim, bob } = scene;
+      const dana = sim.addUser('dana');
+      const direct = sim.directChannel(dana);
+      await scene.bind(direct, await scene.publish(desk({ approvers: [bob.approver] })));
+      await sim.say(dana, direct, 'rent');
+      expect((await scene.card(direct)).text).toContain('The approvers cannot see this direct message');
+    });
+
     test('a cancellation in the chat is logged under the name of who asked for it', async () => {
       const { thread, audit } = await request({});
       await scene.mention(scene.alice, thread, 'cancel');

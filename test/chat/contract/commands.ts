@@ -43,6 +43,21 @@ export function commands(scene: Scene) {
       await scene.expectTexts(channel, ['echo a b']);
     });
 
+    test("a mention in a command's values becomes a name", async () => {
+      const workflow = await scene.publish(ECHO);
+      const channel = await scene.channelFor(ECHO, { workflows: [workflow] });
+      await builtIn(scene.alice, channel, 'run', { workflow, input: `lunch with ${scene.bob.mention}, twice` });
+      await scene.expectTexts(channel, ['echo lunch with @bob, twice']);
+    });
+
+    test('a command where the bot cannot post says so, and starts nothing', async () => {
+      const channel = scene.sim.addChannel('private', { hasBot: false });
+      const workflow = await scene.publish(ECHO);
+      await scene.bind(channel, workflow);
+      expect((await builtIn(scene.alice, channel, 'run', { workflow })).reply).toContain('Add me');
+      expect(await scene.runsIn(channel)).toEqual([]);
+    });
+
     test('a workflow becomes a slash command with typed values', async () => {
       const { sim, alice } = scene;
       const [channel, other] = [sim.addChannel('spend'), sim.addChannel('other')];
@@ -126,6 +141,29 @@ export function commands(scene: Scene) {
       await sim.redeliver(answer);
       await scene.mention(alice, thread, 'status');
       await scene.expectTexts(thread, ['Which city?', 'got Oslo', 'Nothing is running or waiting here.']);
+    });
+
+    test.each(['with a mention', 'in its thread'])("a command's question is answered %s", async (how) => {
+      const { sim, alice } = scene;
+      const channel = await asking({ question: 'Which city?' });
+      const binding = (await scene.items('/api/bindings')).find((each) => each.channel === channel.channel);
+      await builtIn(alice, channel, 'run', { workflow: binding.workflow });
+      const question = await scene.nextMessage(channel, 'Which city?');
+      const [run] = await scene.runsIn(channel);
+      await expect.poll(() => scene.items(`/api/deliveries?runId=${run.id}`)).toMatchObject([{ status: 'sent' }]);
+      await sim.say(alice, sim.threadOf(await sim.say(scene.bob, channel, 'Lunch?')), 'Yes');
+      if (how === 'with a mention') await scene.mention(alice, channel, 'Oslo');
+      else await sim.say(alice, sim.threadOf(question), 'Oslo');
+      await scene.expectTexts(channel, ['Which city?', 'got Oslo']);
+    });
+
+    test('an answer with a file says that the file was not read', async () => {
+      const thread = await scene.mention(scene.alice, await asking({ question: 'Why?' }), 'claim');
+      await scene.nextMessage(thread, 'Why?');
+      const files = [{ name: 'receipt.txt', mediaType: 'text/plain', bytes: Buffer.from('12.50') }];
+      await scene.sim.say(scene.alice, thread, 'Lunch', { files });
+      await scene.nextMessage(thread, 'got Lunch');
+      await scene.nextMessage(thread, 'cannot carry files');
     });
 
     test('a choice is clicked or typed, by the asker alone', async () => {
