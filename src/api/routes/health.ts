@@ -5,6 +5,7 @@ import { Refusal } from '../../support/errors.ts';
 import { type Route, route } from '../route.ts';
 
 const answer = z.object({ status: z.literal('ok') });
+const PING = statement`select 1`;
 const DATABASE_ANSWERS_WITHIN_MS = 2000;
 
 export function healthRoutes({ db, stopping }: { db: Database; stopping(): boolean }): Route[] {
@@ -18,7 +19,8 @@ export function healthRoutes({ db, stopping }: { db: Database; stopping(): boole
       async () => {
         if (stopping()) throw new Refusal('unavailable', 'The process is stopping.');
         const answered = await Promise.race([
-          db.query(statement`select 1`).catch(() => null),
+          // Queries and batches have connections of their own, which come back from an outage a moment apart.
+          Promise.all([db.query(PING), db.batch([PING])]).catch(() => null),
           sleep(DATABASE_ANSWERS_WITHIN_MS, null, { ref: false }),
         ]);
         if (!answered) throw new Refusal('unavailable', 'The database cannot be reached.');
