@@ -24,6 +24,10 @@ test('the admin decides alone whatever the quorum, once, and is recorded', async
   expect((await app.get(`/api/audit?runId=${run.id}`)).items).toMatchObject([{ actor: 'admin', action: 'approve' }]);
 });
 
+test('the audit log refuses a year that the database cannot hold', async () => {
+  await expect(app.get('/api/audit?from=0000-01-01')).rejects.toThrow('in the years 1970');
+});
+
 test('held text does not leave by reject', async () => {
   const run = await waitFor({ edit: '{{input}}' }, 'the secret draft');
   await decide(run, { decision: 'reject', comment: 'no,\nnever' });

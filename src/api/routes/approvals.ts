@@ -68,10 +68,9 @@ const decision = z.strictObject({
   value: z.string().nullish().describe('The text as edited, or the answer to a question'),
 });
 
-const moment = z.union(
-  [z.iso.date(), z.iso.datetime({ offset: true })],
-  'must be like 2027-01-31 or 2027-01-31T09:00:00Z',
-);
+const moment = z
+  .union([z.iso.date(), z.iso.datetime({ offset: true })], 'must be like 2027-01-31 or 2027-01-31T09:00:00Z')
+  .refine((text) => text >= '1970' && text < '9999', 'must be in the years 1970 to 9998');
 
 const auditQuery = z.object({
   format: z.enum(['json', 'csv']).default('json').describe('CSV holds every matching entry, not one page'),
