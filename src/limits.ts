@@ -4,7 +4,7 @@ const MB = 1024 * 1024;
 export const LIMITS = {
   /** A request's body, uploads of documents aside */
   bodyBytes: 8 * MB,
-  /** Levels of nesting in a request or a workflow file; twice as many in a node's result */
+  /** Levels of nesting in a request, a workflow file or a function's result; twice as many in another node's */
   jsonDepth: 64,
   /** Nodes in a workflow */
   nodes: 1000,
