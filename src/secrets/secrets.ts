@@ -12,8 +12,8 @@ const CHANGED = topic('secrets');
 
 const WRONG_KEY =
   "THREADLOOM_SECRET_KEY is not the key that encrypts this database's secrets. Give every process the key of the " +
-  'first one; if it was generated, it is in that data folder. If the key is lost, run ' +
-  '"truncate secrets, mcp_servers, key_check" in the database, and store the secrets and MCP servers again.';
+  'first one; if it was generated, it is in that data folder. If the key is lost, run "threadloom backup", ' +
+  'then "threadloom restore --without-secrets" into an empty database, and store the secrets and MCP servers again.';
 
 export function createSecrets({ db, bus, cipher }: { db: Database; bus: Bus; cipher: Cipher }): Secrets {
   let latest = createMasking([]);
