@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { inspectBackup } from '../backup/format.ts';
 import { checkHeader, type Restored, restoreBackup } from '../backup/restore.ts';
 import { writeBackup } from '../backup/write.ts';
-import { type Database, DatabaseInUse } from '../db/database.ts';
+import { type Database, DatabaseInUse, DatabaseOfAnother } from '../db/database.ts';
 import { connectDatabase } from '../db/open.ts';
 import { readSettings, type Settings } from '../settings.ts';
 import { rootCause, SetupError } from '../support/errors.ts';
@@ -16,17 +16,12 @@ import { printable } from './terminal.ts';
 /** The database itself where it can be had, and otherwise nothing: a running server must be asked. */
 async function ownDatabase(settings: Settings): Promise<Database | undefined> {
   if (settings.env.THREADLOOM_URL) return undefined;
-  if (!settings.databaseUrl) {
-    const folder = statSync(join(settings.dataDir, 'database'), { throwIfNoEntry: false });
-    if (!folder) return undefined;
-    // Even reading writes files there, and with root's among them the owner's server would not start again.
-    if (process.getuid?.() === 0 && folder.uid !== 0) {
-      if (existsSync(join(settings.dataDir, 'server.json'))) return undefined;
-      throw new SetupError(`Run this as the user who owns ${settings.dataDir}, or start the server first.`);
-    }
-  }
+  const has = (name: string): boolean => existsSync(join(settings.dataDir, name));
+  if (!settings.databaseUrl && !has('database')) return undefined;
   return connectDatabase(settings).catch((error) =>
-    error instanceof DatabaseInUse ? undefined : Promise.reject(error),
+    error instanceof DatabaseInUse || (error instanceof DatabaseOfAnother && has('server.json'))
+      ? undefined
+      : Promise.reject(error),
   );
 }
 

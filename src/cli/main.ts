@@ -131,10 +131,23 @@ program
 
 addTestCommands(program);
 
+const DISK_MENDS: Record<string, string> = {
+  EACCES: 'Give this user access to it, or choose another place.',
+  EROFS: 'Choose a place that can be written to.',
+  ENOTDIR: 'Part of that path is a file. Choose a folder.',
+  ENOSPC: 'Free some space on that disk.',
+};
+
+function explainDiskError(error: unknown): unknown {
+  const mend = error instanceof Error && 'code' in error && DISK_MENDS[String(error.code)];
+  return mend ? new SetupError(`${error.message}. ${mend} THREADLOOM_DATA_DIR names the data folder.`) : error;
+}
+
 try {
   await loadDotEnv();
   await program.parseAsync();
-} catch (error) {
+} catch (thrown) {
+  const error = explainDiskError(thrown);
   if (!(error instanceof Refusal || error instanceof SetupError)) throw error;
   console.error(error.message);
   if (error instanceof Refusal && error.issues?.[1])

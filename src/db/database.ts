@@ -55,6 +55,9 @@ export interface Database extends Queryable {
 /** Another process has the embedded database open. */
 export class DatabaseInUse extends SetupError {}
 
+/** Root may not open another user's embedded database. */
+export class DatabaseOfAnother extends SetupError {}
+
 /** What differs between the two drivers. */
 export interface Driver {
   objects(statement: Statement): Promise<unknown[]>;

@@ -1,11 +1,11 @@
-import { closeSync, existsSync, openSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PGlite, type Transaction } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { tryLock } from 'fs-native-extensions';
 import { syncPath } from '../support/sync-path.ts';
-import { type Database, DatabaseInUse, type Driver, queryable, type Statement } from './database.ts';
+import { type Database, DatabaseInUse, DatabaseOfAnother, type Driver, queryable, type Statement } from './database.ts';
 import { realFsync } from './embedded-fsync.ts';
 
 /** The operating system drops this lock when the process ends, however it ends. */
@@ -60,8 +60,11 @@ function driver(client: PGlite | Transaction): Driver {
 }
 
 export async function openEmbedded(dataDir: string): Promise<Database> {
-  const lock = lockFolder(dataDir);
   const folder = join(dataDir, 'database');
+  // Even reading writes files there, and with root's among them the owner's server would not start again.
+  if (process.getuid?.() === 0 && statSync(folder, { throwIfNoEntry: false })?.uid)
+    throw new DatabaseOfAnother(`Run this as the user who owns ${dataDir}, not as root.`);
+  const lock = lockFolder(dataDir);
   if (!existsSync(folder)) await create(dataDir, folder);
   const client = await start(folder);
   const db = queryable(driver(client));

@@ -71,16 +71,27 @@ test('a backup is private, holds no key, and is the same from a running and a ki
   expect(rowsIn(readFileSync(join(source.dataDir, 'second.backup')))).toMatchObject({ runs, journal, files });
 });
 
-test.runIf(process.getuid?.() === 0)("root's backup does not write in another user's embedded database", async () => {
+test.runIf(process.getuid?.() === 0)("root does not write in another user's embedded database", async () => {
   const dataDir = join(source.dataDir, 'theirs');
   const folder = join(dataDir, 'database');
   mkdirSync(folder, { recursive: true });
   chownSync(folder, 1000, 1000);
-  expect(await runCommand(['backup', 'root.backup'], { THREADLOOM_DATA_DIR: dataDir })).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('as the user who owns'),
-  });
+  for (const command of [['backup', 'root.backup'], ['start']]) {
+    expect(await runCommand(command, { THREADLOOM_DATA_DIR: dataDir })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('as the user who owns'),
+    });
+  }
   expect(readdirSync(dataDir, { recursive: true })).toEqual(['database']);
+});
+
+test('a data folder that cannot be made is named, with no stack trace', async () => {
+  const { code, stderr } = await runCommand(
+    ['start'],
+    { THREADLOOM_DATA_DIR: join(file, 'data') },
+    { cwd: source.dataDir },
+  );
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^ENOTDIR.* Choose a folder\. THREADLOOM_DATA_DIR.*\n$/)]);
 });
 
 test('a failed backup leaves the last good one in place', async () => {
