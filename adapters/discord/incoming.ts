@@ -5,7 +5,7 @@ import {
   MessageType,
   SnowflakeUtil,
 } from 'discord.js';
-import type { IncomingMessage, Person, Place } from '../../src/chat/adapter.ts';
+import type { EarlierMessage, IncomingMessage, Person, Place } from '../../src/chat/adapter.ts';
 import { type Names, toPlainText } from './markup.ts';
 
 type Member = { nick?: string | null; roles: string[] };
@@ -41,6 +41,18 @@ export function namesIn(message: APIMessage, others: Names): Names {
   };
 }
 
+/** Alerts from other bots, which people often ask about, keep their text in embeds. */
+export function withEmbeds({ content, embeds = [] }: APIMessage): string {
+  const embedded = embeds
+    .filter(({ type }) => type === 'rich')
+    .flatMap((embed) => [
+      embed.title,
+      embed.description,
+      ...(embed.fields ?? []).map(({ name, value }) => `${name}: ${value}`),
+    ]);
+  return [content, ...embedded].filter(Boolean).join('\n');
+}
+
 export interface Surroundings {
   place: Place;
   canThread: boolean;
@@ -48,6 +60,13 @@ export interface Surroundings {
   /** The role that Discord made for the bot. It has the bot's name, so autocomplete offers both. */
   botRoleId: string | undefined;
   names: Names;
+}
+
+function quotedBy({ referenced_message: quoted }: APIMessage, around: Surroundings): EarlierMessage | undefined {
+  if (!quoted) return undefined;
+  const text = toPlainText(withEmbeds(quoted), namesIn(quoted, around.names), [around.botId, around.botRoleId]);
+  const isOwn = quoted.author.id === around.botId;
+  return text ? { id: quoted.id, authorName: nameOf(quoted.author), isOwn, text } : undefined;
 }
 
 export function toIncoming(message: RawMessage, around: Surroundings): IncomingMessage | undefined {
@@ -71,6 +90,7 @@ export function toIncoming(message: RawMessage, around: Surroundings): IncomingM
     place,
     author: toPerson(message.author, message.member, message.guild_id),
     text: toPlainText(content, namesIn(message, around.names), [botId, botRoleId]),
+    quoted: quotedBy(message, around),
     mentionsBot,
     addressesOther: addressee !== undefined && ![botId, botRoleId, message.author.id].includes(addressee),
     ...(!around.canThread && !place.thread && !place.isDirect && { cannotThread: true }),

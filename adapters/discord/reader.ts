@@ -5,7 +5,7 @@ import { messageOf } from '../../src/support/errors.ts';
 import { type Api, CODE, ignoring } from './api.ts';
 import type { Directory } from './directory.ts';
 import { PAGE_SIZE } from './history.ts';
-import { DIRECT, isWritten, nameOf, namesIn } from './incoming.ts';
+import { DIRECT, isWritten, nameOf, namesIn, withEmbeds } from './incoming.ts';
 import { type Names, namedIn, toPlainText } from './markup.ts';
 
 const BINDABLE = [ChannelType.GuildText, ChannelType.GuildAnnouncement, ChannelType.GuildForum, ChannelType.GuildMedia];
@@ -53,20 +53,11 @@ export function createReader({ api, directory }: { api: Api; directory: Director
   }
 
   async function toEarlier(message: APIMessage, guild?: string): Promise<EarlierMessage> {
-    // Alerts from other bots, on which threads are often opened, keep their text in embeds.
-    const embedded = message.embeds
-      .filter(({ type }) => type === 'rich')
-      .flatMap((embed) => [
-        embed.title,
-        embed.description,
-        ...(embed.fields ?? []).map(({ name, value }) => `${name}: ${value}`),
-      ]);
-    const content = [message.content, ...embedded].filter(Boolean).join('\n');
     return {
       id: message.id,
       authorName: nameOf(message.author),
       isOwn: message.author.id === (await api.botId()),
-      text: await plainText(content, guild, namesIn(message, NO_NAMES)),
+      text: await plainText(withEmbeds(message), guild, namesIn(message, NO_NAMES)),
     };
   }
 

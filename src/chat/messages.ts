@@ -38,6 +38,8 @@ export type IncomingMessage = {
   text: string;
   /** The text in the platform's markup, only where it holds names that `plainText` has to look up. */
   markup?: string;
+  /** The message that this one is a reply to, where the platform has such replies. */
+  quoted?: EarlierMessage;
   mentionsBot: boolean;
   /** It opens with a mention of someone else, or is a reply to another person. */
   addressesOther: boolean;

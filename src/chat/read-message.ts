@@ -4,7 +4,7 @@ import { createExtractor } from '../knowledge/extract/extractor.ts';
 import { formatOf, megabytes, UnreadableFile } from '../knowledge/extract/formats.ts';
 import { LIMITS } from '../limits.ts';
 import { StepError } from '../support/errors.ts';
-import { type Attachment, type ChatAdapter, ChatError, type IncomingMessage } from './adapter.ts';
+import { type Attachment, type ChatAdapter, ChatError, type EarlierMessage, type IncomingMessage } from './adapter.ts';
 import type { ChatOrigin } from './origin.ts';
 import { nameOf } from './people.ts';
 import { shorten } from './text.ts';
@@ -42,6 +42,10 @@ function lastingCause(error: unknown, isLast: boolean): string {
   }
   if (error instanceof ChatError || error instanceof UnreadableFile) return error.message;
   throw error;
+}
+
+function toLine({ authorName, isOwn, text }: EarlierMessage): string {
+  return `${authorName}${isOwn ? ' (you)' : ''}: ${shorten(text, 2000)}`;
 }
 
 export function createMessageReader({ adapters, files }: ReaderOptions): MessageReader {
@@ -87,6 +91,7 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
         problems: [],
       };
       if (!message) return reading;
+      if (message.quoted) reading.earlier = `[Replied to] ${toLine(message.quoted)}`;
       if (!adapter) {
         if (message.attachments.length === 0) return reading;
         throw new StepError(
@@ -100,10 +105,7 @@ export function createMessageReader({ adapters, files }: ReaderOptions): Message
           reading.earlierProblem = lastingCause(error, isLast);
           return [];
         });
-        reading.earlier =
-          earlier
-            .map(({ authorName, isOwn, text }) => `${authorName}${isOwn ? ' (you)' : ''}: ${shorten(text, 2000)}`)
-            .join('\n') || undefined;
+        reading.earlier = [...earlier.map(toLine), reading.earlier].filter(Boolean).join('\n') || undefined;
       }
       for (const [n, file] of message.attachments.entries()) {
         const reason =

@@ -14,7 +14,7 @@ export type ChatContext = {
   user?: { id: string; name: string };
   /** Images that came with the message, for the model. */
   images?: FileRef[];
-  /** What was said in the thread before the bot was called into it, a line for each message. */
+  /** What was said before the bot was called into the thread, and what the message quotes, a line for each. */
   earlier?: string;
 };
 

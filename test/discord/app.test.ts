@@ -50,6 +50,15 @@ test("a mention of the bot's own role is a mention, and one of another role is n
   expect(discord.botMessages(discord.threadOf(other))).toEqual([]);
 });
 
+test('an agent reads the message that a reply quotes', async () => {
+  const { ada, channel } = await scene(await app.publish(chain([{ id: 'agent', type: 'agent' }])));
+  const replyTo = await discord.say(discord.addUser('Bo'), channel, `Guten Morgen, ${ada.mention}`);
+  model.script('Good morning');
+  const asked = await discord.say(ada, channel, 'translate this', { mention: true, replyTo });
+  await expect.poll(textsAt(discord.threadOf(asked))).toEqual(['Good morning']);
+  expect(model.requests[0].prompt).toMatch(/\[Replied to\] Bo: Guten Morgen, @Ada\n.*translate this$/s);
+});
+
 test("a model's @everyone notifies nobody, in a post, an edit or a further message", async () => {
   const { ada, ask } = await scene('assistant');
   const pings = `@everyone @here ${ada.mention} <@&${discord.bot.roleId}> https://example.com `;

@@ -46,7 +46,7 @@ async function opening(
   if (!memory) return [asked];
   const { earlier } = step.scope('chat') as ChatContext;
   if (earlier) {
-    const text = `[Said in this thread before you were called into it]\n${earlier}`;
+    const text = `[Said earlier in this chat]\n${earlier}`;
     asked.text = `${text}\n\n[The message to you]\n${prompt}`;
     if (speaks) step.addToDialogue([{ role: 'user', text }]);
   }
