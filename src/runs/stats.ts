@@ -40,12 +40,12 @@ export async function readStats(
   db: Database,
   { hours, workflow }: { hours: number; workflow?: string },
 ): Promise<Stats> {
-  const [unit, length] = hours <= 48 ? ['hour', HOUR_MS] : ['day', 24 * HOUR_MS];
+  const length = hours <= 48 ? HOUR_MS : 24 * HOUR_MS;
   const count = Math.ceil((hours * HOUR_MS) / length);
   const first = (Math.floor(Date.now() / length) - count + 1) * length;
   const counts = await db.query(statement<Count>`
-    select date_trunc(${unit}, hour, 'UTC') as start, bucket, sum(runs) as runs, sum(tokens) as tokens,
-      coalesce(sum(runs) filter (where status = 'failed'), 0) as failed
+    select date_bin(make_interval(secs => ${length / 1000}::int), hour, 'epoch') as start, bucket,
+      sum(runs) as runs, sum(tokens) as tokens, coalesce(sum(runs) filter (where status = 'failed'), 0) as failed
     from run_counts
     where hour >= ${new Date(first)} and workflow = coalesce(${workflow ?? null}, workflow)
     group by 1, 2 order by bucket`);
