@@ -5,7 +5,7 @@ import type { SimMessage, SimPlace, Simulator } from '../../test/support/simulat
 import { startSlack } from '../../test/support/slack/index.ts';
 import { isChosen, median, percentile, printTable, type Row, sample, timed } from '../support/measure.ts';
 import type { Postgres } from '../support/postgres.ts';
-import { memoryMb } from '../support/processes.ts';
+import { cpuMs, memoryMb } from '../support/processes.ts';
 import { type Product, startProduct } from '../support/product.ts';
 import { startModel } from '../support/stand-ins.ts';
 import { assistant, gated } from '../support/workflows.ts';
@@ -137,7 +137,11 @@ export async function crowd(postgres: Postgres): Promise<void> {
     if (sim) await product.call('PUT', `/api/bindings/${sim.platform}/default`, { workflow: 'talk' });
     await sim?.connected();
     if (isWarm) await converse(product, sim, 'earlier', MODEL_MS);
+    // This process drives the load and holds the simulator. Its time includes its children's: the model and the product.
+    const spent = (): number[] => [product.pid, postgres.pid(), process.pid].map(cpuMs);
+    const before = spent();
     const times = await converse(product, sim, 'user', spreadMs);
+    const [app = 0, database = 0, all = 0] = spent().map((ms, n) => (ms - (before[n] ?? 0)) / times.length);
     rows.push({
       Door: door,
       'They begin': begin,
@@ -145,6 +149,9 @@ export async function crowd(postgres: Postgres): Promise<void> {
       'p50 ms': median(times),
       'p99 ms': percentile(times, 0.99),
       'Peak MB': memoryMb(product.pid, 'peak'),
+      'App CPU ms': app,
+      'Database CPU ms': database,
+      'Driver CPU ms': all - app,
     });
     await product.stop();
     await sim?.close();
